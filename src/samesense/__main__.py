@@ -1,0 +1,3 @@
+from samesense.cli.app import main
+
+main()

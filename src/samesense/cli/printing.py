@@ -1,0 +1,30 @@
+"""Results on stdout."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+
+from samesense.notes import for_terminal
+
+_WIDEST_COLUMN = 28
+
+
+def print_table(rows: Sequence[Sequence[object]]) -> None:
+    """One line a row, with every column but the last padded."""
+    cells = [[for_terminal(re.sub(r"[\r\n\t]+", " ", str(cell))) for cell in row] for row in rows]
+    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
+    for row in cells:
+        print("  ".join([*map(str.ljust, row[:-1], widths), row[-1]]))
+
+
+def print_metrics(metrics: Mapping[str, float | None]) -> None:
+    def shown(value: float | None) -> str:
+        return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+
+    print_table([(name, shown(value)) for name, value in metrics.items()])
+
+
+def print_json(value: object) -> None:
+    # JSON escapes the low control characters itself; these others can steer a terminal too.
+    unsafe = r"[\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]"
+    print(re.sub(unsafe, lambda found: f"\\u{ord(found[0]):04x}", json.dumps(value, ensure_ascii=False)))

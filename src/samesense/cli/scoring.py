@@ -1,0 +1,87 @@
+"""The commands that use a saved model."""
+
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+from typer import Argument, Option
+
+import samesense
+from samesense.cli import options as o
+from samesense.cli.printing import print_json, print_metrics, print_table
+from samesense.errors import InputError
+
+
+def evaluate(
+    model: o.Model,
+    pairs: Annotated[str, Argument(metavar="PAIRS", help="Labelled data that training never saw.")],
+    as_json: o.Json = False,
+    threads: o.Threads = None,
+    left: o.Left = None,
+    right: o.Right = None,
+    label: o.Label = None,
+    positive: o.Positive = None,
+    text: o.Text = None,
+    group: o.Group = None,
+    encoding: o.Encoding = None,
+    truncate: o.Truncate = False,
+) -> None:
+    """Measure a model on labelled data."""
+    columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
+    reading = columns | o.given(encoding=encoding, truncate=truncate)
+    (print_json if as_json else print_metrics)(samesense.load(model, threads=threads).evaluate(pairs, **reading))
+
+
+def score(
+    model: o.Model,
+    texts: Annotated[list[str] | None, Argument(metavar="[TEXT TEXT]", help="One pair.")] = None,
+    source: Annotated[str | None, Option("--input", metavar="PAIRS", help="A table of pairs; - for stdin.")] = None,
+    output: Annotated[Path | None, Option(metavar="FILE", help=".csv, .tsv, .xlsx, .json, .jsonl or .parquet.")] = None,
+    as_json: o.Json = False,
+    threads: o.Threads = None,
+    left: o.Left = None,
+    right: o.Right = None,
+    encoding: o.Encoding = None,
+    truncate: o.Truncate = False,
+) -> None:
+    """Score one pair, or every pair in a file."""
+    from samesense.data.writing import write_rows
+    from samesense.results import result_columns, scored_rows
+
+    if len(texts or []) != (2 if source is None else 0):
+        raise InputError("give two texts, each in quotes, or a file of pairs with --input")
+    if (output and source is None) or (as_json and source is not None):
+        raise InputError("--output goes with --input, and --json with two texts; for a file as JSON, name it .jsonl")
+    matcher = samesense.load(model, threads=threads)
+    if source is not None:
+        reading = o.given(left=left, right=right, encoding=encoding, truncate=truncate)
+        write_rows(scored_rows(matcher, source, reading), output, source=source)
+        return
+    columns = result_columns(matcher, matcher.score([texts], **o.given(truncate=truncate)))
+    result = {name: cells[0] for name, cells in columns.items()}
+    if as_json:
+        print_json(result)
+    elif matcher.task == "classify":
+        print_table([(name, "" if cell is None else cell) for name, cell in result.items()])
+    else:
+        print(result["score"])
+
+
+def rank(
+    model: o.Model,
+    query: Annotated[str, Argument(metavar="QUERY", help="The text to find matches for.")],
+    candidates: Annotated[str, Option(metavar="FILE", help="A text on each line, or a table; - for stdin.")],
+    top: Annotated[int | None, Option(metavar="K", help="How many to show; by default all.")] = None,
+    as_json: o.Json = False,
+    threads: o.Threads = None,
+    text: o.Text = None,
+    encoding: o.Encoding = None,
+    truncate: o.Truncate = False,
+) -> None:
+    """Order candidates by how well they match a query."""
+    reading = o.given(text=text, encoding=encoding, truncate=truncate)
+    hits = samesense.load(model, threads=threads).rank(query, candidates, top, **reading)
+    if as_json:
+        print_json([asdict(hit) for hit in hits])
+    else:
+        print_table([(f"{hit.score:.4f}", hit.text) for hit in hits])

@@ -1,0 +1,1 @@
+"""Files to pairs, and results back to files."""

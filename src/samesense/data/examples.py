@@ -1,0 +1,137 @@
+"""A table to examples for training or evaluating: one of four shapes, with every skipped row reported."""
+
+import logging
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from samesense.arrays import Floats, Ints
+from samesense.data.cells import label_key
+from samesense.data.columns import Roles, example_roles
+from samesense.data.formats import Source
+from samesense.data.labels import LabelColumn, Labels
+from samesense.data.pairs import Grouped, Pairs
+from samesense.data.table import ReadOptions, Table, read_table
+from samesense.errors import InputError, counted, listing
+
+Shape = Literal["labelled pairs", "matching pairs", "triples", "grouped texts"]
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Examples:
+    name: str
+    shape: Shape
+    labels: Labels
+    columns: dict[str, str]
+    """Header names by role; empty without a header."""
+    layout: str
+    """Which column was read as what, in words."""
+    numbers: Ints
+    """The row number of each row that is used."""
+    texts: list[str]
+    """Whole text columns, one after another."""
+    targets: Floats
+    """A label's target or a group's number for each row."""
+
+    def rows_named(self, places: Ints) -> str:
+        """Where pairs stand in the file, given their places among those of `index`."""
+        numbers = np.unique(self.numbers[places % len(self.numbers)])
+        return f"{'row' if len(numbers) == 1 else 'rows'} {listing(numbers)}"
+
+    def index(self, ids: Ints) -> Pairs | Grouped:
+        """The examples as numbers, given a number for each of `texts` that is the same for equal texts."""
+        columns = ids.reshape(-1, len(self.numbers))
+        if self.shape == "grouped texts":
+            return Grouped(columns[0], self.targets.astype(np.intp))
+        if self.shape == "triples":
+            return Pairs(np.tile(columns[0], 2), columns[1:].ravel(), np.repeat([1.0, 0.0], len(self.numbers)))
+        pairs = Pairs(columns[0], columns[1], self.targets)
+        return pairs.as_groups() if self.shape == "matching pairs" and self.labels.task == "paraphrase" else pairs
+
+
+def read_examples(
+    source: Source,
+    options: ReadOptions,
+    *,
+    task: str | None = None,
+    labels: Labels | None = None,
+    remembered: Mapping[str, str] | None = None,
+    keep_blank_texts: bool = False,
+) -> Examples:
+    """Without `labels`, the file decides them; with them, it has to fit."""
+    table = read_table(source, options)
+    task = labels.task if labels else task
+    roles = example_roles(table, options, task, remembered or {})
+    text_roles = [role for role in ("text", "left", "right", "negative") if role in roles]
+    if "label" in roles:
+        text_roles = text_roles[:2]
+    texts = [table.texts(roles[role], truncate=options.get("truncate", False)) for role in text_roles]
+    rows = _usable_rows(table, roles, [] if keep_blank_texts and "label" in roles else texts)
+    shape: Shape
+    if "label" in roles:
+        shape, column = "labelled pairs", LabelColumn(table, roles["label"], rows)
+        positive = options.get("positive")
+        labels = labels or column.infer(task, positive)
+        targets = column.targets(column.with_positive(labels, positive))
+    else:
+        shape = "grouped texts" if "group" in roles else "triples" if "negative" in roles else "matching pairs"
+        labels = labels or Labels(task or ("paraphrase" if "group" in roles else "rank"))
+        if labels.task != "paraphrase" and (labels.task != "rank" or "group" in roles):
+            way_out = "give it two text columns and a label" if "group" in roles else "name the labels with --label"
+            raise InputError(f"{table.name}: holds {shape}, which do not serve the task {labels.task}; {way_out}")
+        targets = _group_numbers(table, roles["group"], rows) if "group" in roles else np.ones(len(rows))
+    return Examples(
+        name=table.name,
+        shape=shape,
+        labels=labels,
+        columns={role: table.header[at] for role, at in roles.items() if table.header and table.header[at]},
+        layout=", ".join(f"{role} {table.title(at)}" for role, at in sorted(roles.items(), key=lambda item: item[1])),
+        numbers=np.array(table.numbers)[rows],
+        texts=[column[row] for column in texts for row in rows],
+        targets=targets,
+    )
+
+
+def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> list[int]:
+    shifted = set(table.overflow)
+    skipped = {"a blank text": {row for column in texts for row, text in enumerate(column) if not text.strip()}}
+    for role in roles.keys() & {"label", "group"}:
+        values = table.strings(roles[role])
+        skipped[f"a blank {role}"] = {row for row, value in enumerate(values) if not value.strip()}
+        if shifted and roles[role] == max(roles.values()):
+            # A usual label in its usual place shows that nothing before it has moved.
+            usual = {value for row, value in enumerate(values) if row not in shifted}
+            shifted = {row for row in shifted if values[row] not in usual}
+    skipped["more cells than columns (quote texts that hold the separator)"] = shifted
+    for reason, rows in skipped.items():
+        if rows:
+            log.warning(
+                "%s: skipped %s with %s: %s",
+                table.name,
+                counted(len(rows), "row"),
+                reason,
+                table.rows_named(sorted(rows)),
+            )
+    unusable = set().union(*skipped.values())
+    if len(unusable) == len(table):
+        raise InputError(
+            f"{table.name}: no row is complete; check the columns, or name them with --left, --right and --label"
+        )
+    return [row for row in range(len(table)) if row not in unusable]
+
+
+def _group_numbers(table: Table, column: int, rows: list[int]) -> Floats:
+    names = table.strings(column)
+    keys = {name: label_key(name) for name in set(names)}
+    numbers: dict[str, int] = {}
+    groups = np.array([numbers.setdefault(keys[names[row]], len(numbers)) for row in rows], np.float64)
+    if len(numbers) in (1, len(rows)):
+        problem = "has only one group" if len(numbers) == 1 else "gives every text a group of its own"
+        raise InputError(
+            f"{table.name}: {table.title(column)} {problem}; name the groups with --group, "
+            "or the columns of pairs with --left and --right"
+        )
+    return groups

@@ -1,0 +1,84 @@
+"""Unlabelled input: pairs to score and texts to rank."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import chain, islice
+from os import PathLike
+from typing import Any
+
+from samesense.data.cells import as_text
+from samesense.data.columns import Roles, pair_roles, text_column
+from samesense.data.formats import Source
+from samesense.data.table import LONGEST_TEXT, ReadOptions, Table, cut_or_refuse, read_chunks, read_table
+from samesense.errors import InputError, quote
+
+CHUNK_ROWS = 32_768
+"""Pairs that are read, scored and written at a time, which keeps memory flat."""
+Sides = tuple[list[str], list[str]]
+
+
+def plain_texts(cells: Iterable[object], what: str, options: ReadOptions, first: int = 0) -> list[str]:
+    texts = [as_text(cell) for cell in cells]
+    if long := [at for at, text in enumerate(texts, first) if len(text) > LONGEST_TEXT]:
+        where = what if len(texts) == 1 and not first else f"{what} at index {long[0]}"
+        return cut_or_refuse(texts, len(long), where, truncate=options.get("truncate", False))
+    return texts
+
+
+def read_texts(source: Source, options: ReadOptions) -> list[str]:
+    if isinstance(source, list | tuple) and all(cell is None or isinstance(cell, str) for cell in source):
+        return plain_texts(source, "the text", options)
+    table = read_table(source, options, maybe_list=True)
+    _refuse_shifted(table)
+    return table.texts(text_column(table, options), truncate=options.get("truncate", False))
+
+
+def pair_tables(
+    source: Source, options: ReadOptions, remembered: Mapping[str, str]
+) -> Iterator[tuple[Table, Roles, Sides]]:
+    """A table in chunks, each with its two columns of texts."""
+    roles: Roles = {}
+    for table in read_chunks(source, options, rows=CHUNK_ROWS):
+        roles = roles or pair_roles(table, options, remembered)
+        _refuse_shifted(table)
+        left, right = (table.texts(roles[side], truncate=options.get("truncate", False)) for side in ("left", "right"))
+        yield table, roles, (left, right)
+
+
+def pair_chunks(source: Source, options: ReadOptions, remembered: Mapping[str, str]) -> Iterator[Sides]:
+    """Rows of two cells are a left and a right text, whatever they say; anything else is read as a table."""
+    if (
+        not isinstance(source, str | PathLike | Mapping)
+        and not hasattr(source, "columns")
+        and options.keys() <= {"truncate"}
+    ):
+        rows: Iterator[Any] = iter(source)
+        chunk = list(islice(rows, CHUNK_ROWS))
+        if not chunk or not isinstance(chunk[0], Mapping) and (not _is_row(chunk[0]) or len(chunk[0]) <= 2):
+            first = 0
+            while chunk:
+                yield _sides(chunk, first, options)
+                first, chunk = first + len(chunk), list(islice(rows, CHUNK_ROWS))
+            return
+        source = chain(chunk, rows)
+    for _, _, sides in pair_tables(source, options, remembered):
+        yield sides
+
+
+def _is_row(row: object) -> bool:
+    return hasattr(row, "__len__") and not isinstance(row, str | bytes)
+
+
+def _sides(pairs: Sequence[Any], first: int, options: ReadOptions) -> Sides:
+    for at, pair in enumerate(pairs, first):
+        if not _is_row(pair) or len(pair) != 2:
+            raise InputError(f"item {at}, {quote(pair)}, is not a pair; give a list like [(text, text), ...]")
+    left, right = (plain_texts(side, "the pair", options, first) for side in zip(*pairs, strict=True))
+    return left, right
+
+
+def _refuse_shifted(table: Table) -> None:
+    if table.overflow:
+        raise InputError(
+            f"{table.name}, {table.rows_named(table.overflow)}: more cells than columns, so the texts are unclear; "
+            "put quotes around texts that hold the separator"
+        )

@@ -1,0 +1,122 @@
+"""Negatives for a ranking, and pairs from groups. A known match is never drawn as a negative."""
+
+from collections.abc import Callable
+
+import numpy as np
+from numpy.random import Generator
+
+from samesense.arrays import Bools, Ints, runs
+from samesense.data.pairs import Grouped, Pairs, pair_codes, split_codes
+from samesense.errors import InputError
+
+EVALUATION_NEGATIVES = 4
+"""Random wrong candidates for each query of a file that holds only matches: Hu et al.'s one in five."""
+_TRIES = 30
+
+
+def _contains(ordered: Ints, values: Ints) -> Bools:
+    if not len(ordered):
+        return np.zeros(values.shape, bool)
+    found: Bools = ordered.take(ordered.searchsorted(values), mode="clip") == values
+    return found
+
+
+def _draw_unmatched(anchors: Ints, pool: Ints, matches: Callable[[Ints, Ints], Bools], rng: Generator) -> Ints:
+    """For each anchor, a text from the pool that does not match it; -1 where none turned up."""
+    drawn = np.full(len(anchors), -1)
+    open_rows = np.arange(len(anchors))
+    for _ in range(_TRIES):
+        if not len(open_rows):
+            break
+        trial = rng.choice(pool, len(open_rows))
+        rejected = matches(anchors[open_rows], trial)
+        drawn[open_rows[~rejected]] = trial[~rejected]
+        open_rows = open_rows[rejected]
+    return drawn
+
+
+class Ranking:
+    """Queries with their matches, and with the wrong candidates that the file gives."""
+
+    def __init__(self, pairs: Pairs) -> None:
+        self.matching = pairs[pairs.targets == 1]
+        self._known = np.unique(self.matching.codes(symmetric=True))
+        wrong = pairs[(pairs.targets == 0) & ~self.matches(pairs.left, pairs.right)]
+        self._wrong_queries, self._wrong = split_codes(np.unique(wrong.codes(symmetric=False)))
+        self._pool = pairs.right  # with repeats, so that a reply's frequency says nothing about its being right
+
+    def matches(self, queries: Ints, candidates: Ints) -> Bools:
+        codes = pair_codes(np.minimum(queries, candidates), np.maximum(queries, candidates))
+        found: Bools = (queries == candidates) | _contains(self._known, codes)
+        return found
+
+    def draw(self, count: int, rng: Generator) -> tuple[Ints, Ints]:
+        """Queries `[N]` and candidates `[N, 1 + count]`: a match, then the query's own wrong candidates, then random ones."""
+        queries = self.matching.left
+        first = self._wrong_queries.searchsorted(queries)
+        given = self._wrong_queries.searchsorted(queries, side="right") - first
+        shuffled = self._wrong[np.lexsort((rng.random(len(self._wrong)), self._wrong_queries))]
+        start = rng.integers(np.maximum(given, 1))
+        columns = [self.matching.right]
+        for slot in range(count):
+            own = given > slot
+            column = np.empty(len(queries), np.int64)
+            column[own] = shuffled[first[own] + (start[own] + slot) % given[own]]
+            column[~own] = _draw_unmatched(queries[~own], self._pool, self.matches, rng)
+            columns.append(column)
+        candidates = np.stack(columns, axis=1)
+        whole = (candidates >= 0).all(axis=1)
+        if not whole.any():
+            raise InputError("every query matches every candidate, so there are no negatives; add more kinds of pairs")
+        return queries[whole], candidates[whole]
+
+    def with_random_negatives(self, rng: Generator) -> Pairs:
+        """The matches, and for each query `EVALUATION_NEGATIVES` distinct texts that are not, if there are so many."""
+        queries = np.unique(self.matching.left)
+        taken = np.empty(0, np.int64)
+
+        def unusable(queries: Ints, candidates: Ints) -> Bools:
+            return self.matches(queries, candidates) | _contains(taken, pair_codes(queries, candidates))
+
+        for _ in range(EVALUATION_NEGATIVES):
+            drawn = _draw_unmatched(queries, self._pool, unusable, rng)
+            taken = np.union1d(taken, pair_codes(queries[drawn >= 0], drawn[drawn >= 0]))
+        return _labelled((self.matching.left, self.matching.right), split_codes(taken))
+
+
+def pairs_from_groups(grouped: Grouped, rounds: int, rng: Generator) -> Pairs:
+    """In each round, each text meets one other text of its group and one from outside its groups."""
+    groups, texts = split_codes(np.unique(pair_codes(grouped.groups, grouped.texts)))
+    memberships = np.sort(pair_codes(texts, groups))
+    members, their_groups = split_codes(memberships)
+
+    def share_a_group(anchors: Ints, others: Ints) -> Bools:
+        first = members.searchsorted(anchors)
+        count = members.searchsorted(anchors, side="right") - first
+        rows = np.repeat(np.arange(len(anchors)), count)
+        shared = _contains(memberships, pair_codes(others[rows], their_groups[runs(first, count)]))
+        return np.bincount(rows[shared], minlength=len(anchors)) > 0
+
+    first = groups.searchsorted(groups)
+    size = groups.searchsorted(groups, side="right") - first
+    rows = np.tile(np.flatnonzero(size > 1), rounds)
+    partners = texts[first[rows] + (rows - first[rows] + rng.integers(1, size[rows])) % size[rows]]
+    strangers = _draw_unmatched(texts[rows], texts, share_a_group, rng)
+    if not (strangers >= 0).any():
+        raise InputError("pairs need two groups, and two different texts in one of them; add more texts")
+    return _labelled((texts[rows], partners), (texts[rows][strangers >= 0], strangers[strangers >= 0]))
+
+
+def fixed_pairs(examples: Pairs | Grouped, task: str) -> Pairs:
+    """Pairs to evaluate on. Those that have to be drawn are the same every time."""
+    rng = np.random.default_rng(0)
+    if isinstance(examples, Grouped):
+        return pairs_from_groups(examples, rounds=max(1, min(10, 1000 // len(examples))), rng=rng)
+    if task == "rank" and examples.targets.all():
+        return Ranking(examples).with_random_negatives(rng)
+    return examples
+
+
+def _labelled(matching: tuple[Ints, Ints], wrong: tuple[Ints, Ints]) -> Pairs:
+    left, right = (np.concatenate(side) for side in zip(matching, wrong, strict=True))
+    return Pairs(left, right, np.repeat([1.0, 0.0], [len(matching[0]), len(wrong[0])]))

@@ -1,0 +1,119 @@
+"""Rows to a file or to stdout. A text never becomes a formula, and a failed write leaves the old file whole."""
+
+import csv
+import gzip
+import io
+import json
+import re
+import sys
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, TextIO, cast
+from uuid import uuid4
+
+from samesense.data.cells import as_number, as_text
+from samesense.errors import InputError
+from samesense.notes import for_terminal
+
+Rows = Iterable[Sequence[object]]
+_FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
+_EXCEL_ROWS, _EXCEL_CHARACTERS = 1_048_576, 32_767
+
+
+def write_rows(rows: Rows, path: Path | None, *, source: str | None = None) -> None:
+    """The first row is the header. The extension picks the format; without a path, CSV goes to stdout."""
+    if path is None:
+        if sys.stdout.isatty():
+            rows = ([for_terminal(as_text(cell)) for cell in row] for row in rows)
+        _write_delimited(rows, sys.stdout, ",")
+        return
+    if source and path.exists() and Path(source).exists() and path.samefile(source):
+        raise InputError(f"{path}: the output would overwrite its own input; give --output another name")
+    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
+    if suffix in (".xls", ".xlsm", ".ods"):
+        raise InputError(f"{path}: cannot write {suffix} files; name the output .xlsx or .csv")
+    with _replacing(path) as stream:
+        if suffix == ".xlsx":
+            _write_workbook(rows, stream, path)
+        elif suffix == ".parquet":
+            _write_parquet(rows, stream)
+        else:
+            is_json = suffix in (".json", ".jsonl", ".ndjson")
+            # Excel reads a text file as UTF-8 only if it starts with a byte order mark.
+            text = io.TextIOWrapper(stream, "utf-8" if is_json else "utf-8-sig", "backslashreplace", newline="")
+            if is_json:
+                _write_json(rows, text, one_a_line=suffix != ".json")
+            else:
+                _write_delimited(rows, text, "\t" if suffix in (".tsv", ".txt") else ",")
+            text.detach()
+
+
+@contextmanager
+def _replacing(path: Path) -> Iterator[IO[bytes]]:
+    in_place = path.exists() and not path.is_file()  # a pipe or a device
+    target = path.resolve()
+    draft = path if in_place else target.with_name(f".{uuid4().hex}.partial")
+    try:
+        with gzip.open(draft, "wb") if path.suffix.lower() == ".gz" else draft.open("wb") as stream:
+            yield cast(IO[bytes], stream)
+        if not in_place:
+            if target.exists():
+                draft.chmod(target.stat().st_mode)
+            draft.replace(target)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another --output") from None
+    finally:
+        if not in_place and draft.exists():
+            draft.unlink()
+
+
+def _write_delimited(rows: Rows, stream: TextIO, separator: str) -> None:
+    def guarded(cell: object) -> object:
+        if isinstance(cell, str) and _FORMULA.match(cell) and as_number(cell) is None:
+            return "'" + cell
+        return cell
+
+    csv.writer(stream, delimiter=separator, lineterminator="\n").writerows(map(guarded, row) for row in rows)
+
+
+def _write_json(rows: Rows, stream: TextIO, *, one_a_line: bool) -> None:
+    rows = iter(rows)
+    header = next(rows)
+    stream.write("" if one_a_line else "[\n")
+    for number, row in enumerate(rows):
+        record = {name: None if cell != cell else cell for name, cell in zip(header, row, strict=True)}
+        stream.write(("" if not number else "\n" if one_a_line else ",\n"))
+        stream.write(json.dumps(record, ensure_ascii=False, default=str))
+    stream.write("\n" if one_a_line else "\n]\n")
+
+
+def _write_workbook(rows: Rows, stream: IO[bytes], path: Path) -> None:
+    import xlsxwriter
+
+    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
+        sheet = book.add_worksheet()
+        for at, row in enumerate(rows):
+            if at == _EXCEL_ROWS or any(len(as_text(cell)) > _EXCEL_CHARACTERS for cell in row):
+                raise InputError(f"{path}: row {at + 1} is past what Excel holds; name the output .csv")
+            for column, cell in enumerate(row):
+                if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel rounds longer numbers
+                    sheet.write(at, column, cell)
+                elif text := as_text(cell):
+                    sheet.write_string(at, column, text)
+
+
+def _write_parquet(rows: Rows, stream: IO[bytes]) -> None:
+    import pyarrow
+    import pyarrow.parquet
+
+    def typed(cells: Sequence[object]) -> object:
+        try:
+            return pyarrow.array(cells)
+        except (pyarrow.ArrowException, OverflowError):  # a spreadsheet's column may mix numbers and words
+            return pyarrow.array([as_text(cell) for cell in cells])
+
+    header, *body = rows
+    pyarrow.parquet.write_table(
+        pyarrow.table([typed(cells) for cells in zip(*body, strict=True)], names=header), stream
+    )

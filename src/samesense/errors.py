@@ -1,0 +1,24 @@
+"""The error that bad input raises, and the wording that messages share."""
+
+import json
+from collections.abc import Iterable
+
+
+class InputError(ValueError):
+    """A file, option or folder cannot be used. The message names the cause and the way out."""
+
+
+def quote(value: object) -> str:
+    """A user's value as it stands in a message: in quotes, short, and with control characters spelled out."""
+    text = str(value)
+    return json.dumps(text if len(text) <= 40 else text[:39] + "…", ensure_ascii=False)
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    """The first few values, and a count of the rest."""
+    names = [str(value) for value in values]
+    return ", ".join(names[:most]) + (f" and {len(names) - most:,} more" if len(names) > most else "")
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"

@@ -1,0 +1,169 @@
+"""A saved folder in, scores out."""
+
+import json
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from typing import Any, Unpack
+
+import numpy as np
+
+from samesense.arrays import Floats, Ints
+from samesense.data.examples import read_examples
+from samesense.data.formats import Source
+from samesense.data.inputs import pair_chunks, plain_texts, read_texts
+from samesense.data.labels import Label, Labels
+from samesense.data.pairs import pair_codes, split_codes
+from samesense.data.sampling import EVALUATION_NEGATIVES, fixed_pairs
+from samesense.data.table import ReadOptions
+from samesense.errors import InputError, counted
+from samesense.evaluation import Metrics, measure, tie_breakers
+from samesense.runtime import Graph, run_pairs, usable_threads
+from samesense.store import Files, read_folder, write_folder
+from samesense.tasks import TASKS, Calibration
+from samesense.text.batching import Limits, canonical_order
+from samesense.text.segmenter import Segmenter
+from samesense.text.vocabulary import Corpus, Vocabulary
+
+CONFIG, TEXT, GRAPH = "config.json", "text.json", "model.onnx"
+log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Hit:
+    index: int
+    """The candidate's place in the list that was given, from 0."""
+    text: str
+    score: float
+
+
+class Matcher:
+    """A trained model. Get one from `samesense.train` or `samesense.load`; threads and processes may share it."""
+
+    def __init__(self, files: Files, threads: int | None = None) -> None:
+        self._files, self._asked_threads, self._threads = files, threads, usable_threads(threads)
+        self.config: dict[str, Any] = json.loads(files[CONFIG])
+        """The net, its settings, the task and the figures from training."""
+        self._labels = Labels(**self.config["labels"])
+        self._calibration = Calibration(**self.config["calibration"])
+        self._limits = Limits(**self.config["limits"])
+        text = json.loads(files[TEXT])
+        self._segmenter = Segmenter(**text["segmenter"])
+        self._vocabulary = Vocabulary(**text["vocabulary"])
+        self._graph = Graph(files[GRAPH])
+
+    def __repr__(self) -> str:
+        return f"<Matcher: {self.config['net']} for {self.task}>"
+
+    def __reduce__(self) -> tuple[type["Matcher"], tuple[Files, int | None]]:
+        return Matcher, (self._files, self._asked_threads)
+
+    @property
+    def task(self) -> str:
+        return self._labels.task
+
+    @property
+    def labels(self) -> list[Label]:
+        """The classes in the order of `score`'s columns; for yes/no labels, no and then yes."""
+        return list(self._labels.names)
+
+    @property
+    def threshold(self) -> float:
+        """The lowest paraphrase score that `predict` calls a match."""
+        return self._calibration.threshold
+
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        write_folder(Path(folder), self._files, overwrite=overwrite)
+
+    def score(self, pairs: Source, **options: Unpack[ReadOptions]) -> Floats:
+        """One score for each pair, in order; for `classify`, a row of probabilities in the order of `labels`."""
+        found = [self.score_texts(left, right) for left, right in pair_chunks(pairs, options, self.config["columns"])]
+        return np.concatenate(found) if found else self._lowest(0)
+
+    def predict(self, pairs: Source, **options: Unpack[ReadOptions]) -> list[Label | None]:
+        """The user's own label for each pair; for `grade`, the grade."""
+        if self.task == "rank":
+            raise InputError("a ranking model has no labels to predict; use score or rank")
+        return self.decide(self.score(pairs, **options))
+
+    def decide(self, scores: Floats) -> list[Label | None]:
+        """The predictions that go with scores. In `classify`, a pair with a blank text has None."""
+        names = self._labels.names
+        if self.task == "classify":
+            return [names[best] if known else None for best, known in zip(scores.argmax(1), scores.any(1), strict=True)]
+        if self.task == "paraphrase":
+            return [names[is_match] for is_match in (scores >= self.threshold).tolist()]
+        return list(scores.tolist())
+
+    def rank(self, query: str, candidates: Source, top: int | None = None, **options: Unpack[ReadOptions]) -> list[Hit]:
+        """The candidates that best match the query, best first."""
+        if self.task == "classify":
+            raise InputError("a classify model has no one score to rank by; train with yes/no labels or grades")
+        if top is not None and top < 1:
+            raise InputError(f"top is {top}; give 1 or more")
+        texts = read_texts(candidates, options)
+        words, ids = self._segmenter.distinct(plain_texts([query], "the query", options) + texts)
+        scores = self.score_encoded(self._vocabulary.encode(words), np.full(len(texts), ids[0]), ids[1:])
+        contenders = np.flatnonzero(scores >= np.sort(scores)[-top:][:1]) if top else np.arange(len(texts))
+        order = contenders[np.lexsort((tie_breakers(words, ids[1:][contenders]), -scores[contenders]))]
+        return [Hit(at, texts[at], float(scores[at])) for at in order[:top].tolist()]
+
+    def evaluate(self, pairs: Source, **options: Unpack[ReadOptions]) -> Metrics:
+        """The task's metrics on labelled data, and the number of `rows` behind them."""
+        examples = read_examples(
+            pairs, options, labels=self._labels, remembered=self.config["columns"], keep_blank_texts=True
+        )
+        words, ids = self._segmenter.distinct(examples.texts)
+        given = examples.index(ids)
+        judged = fixed_pairs(given, self.task)
+        if judged is not given:
+            drawn = (
+                f"{EVALUATION_NEGATIVES} random wrong candidates a query" if self.task == "rank" else "sampled pairs"
+            )
+            log.info("%s: holds %s, so the figures are for %s", examples.name, examples.shape, drawn)
+        scores = self.score_encoded(self._vocabulary.encode(words), judged.left, judged.right)
+        return {"rows": len(examples.numbers), **measure(self.task, judged, scores, self.threshold, words)}
+
+    def score_texts(self, left: Sequence[str], right: Sequence[str]) -> Floats:
+        words, ids = self._segmenter.distinct([*left, *right])
+        return self.score_encoded(self._vocabulary.encode(words), ids[: len(left)], ids[len(left) :])
+
+    def score_encoded(self, corpus: Corpus, left: Ints, right: Ints) -> Floats:
+        """Every score passes through here, so the rules on blank, equal and swapped texts hold for every net."""
+        scores = self._lowest(len(left))
+        open_rows = (corpus.lengths[left] > 0) & (corpus.lengths[right] > 0)
+        if self.task == "paraphrase":
+            scores[open_rows & (left == right)] = 1
+            open_rows &= left != right
+        left, right = left[open_rows], right[open_rows]
+        if not len(left):
+            return scores
+        if cut := self._limits.count_cut(corpus, np.concatenate([left, right])):
+            log.warning(
+                "%s reads the first %d words or Chinese characters of a text; cut %s",
+                self.config["net"], self._limits.longest, counted(cut, "text"),
+            )  # fmt: skip
+        if TASKS[self.task].symmetric:
+            left, right = canonical_order(corpus, left, right)
+        codes, copies = np.unique(pair_codes(left, right), return_inverse=True)
+        shares = self._calibration.apply(
+            run_pairs(self._graph, self._limits, corpus, *split_codes(codes), self._threads)
+        )
+        scores[open_rows] = self._labels.low + (self._labels.high - self._labels.low) * shares[copies]
+        return scores
+
+    def _lowest(self, rows: int) -> Floats:
+        return np.full((rows, len(self.labels)) if self.task == "classify" else rows, self._labels.low)
+
+
+def load(folder: str | PathLike[str], *, threads: int | None = None) -> Matcher:
+    """Open a saved model. This needs no network, no torch and no scikit-learn."""
+    files = read_folder(Path(folder))
+    try:
+        return Matcher(files, threads)
+    except InputError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise InputError(f"{folder}: is not a whole model ({error}); copy the whole folder again") from error

@@ -1,0 +1,61 @@
+import torch
+from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from samesense.nets.base import Net, Sizes, Tokens
+from samesense.nets.layers.convolution import SHORTEST_FIXED_LENGTH, GatedLayer, shrink
+from samesense.nets.layers.dense import Dropout, mlp
+from samesense.nets.layers.embedding import Embedding
+from samesense.nets.settings import VectorSettings
+from samesense.text.batching import Limits
+
+
+class ArcSettings(VectorSettings):
+    maps: PositiveInt = 200
+    """feature maps in each convolution"""
+    length: NonNegativeInt = 0
+    """positions at which texts are cut, at least 22; 0 takes the training texts' 99th percentile"""
+    word_dim: PositiveInt = 50
+    character_dim: NonNegativeInt = 50
+    learning_rate: PositiveFloat = 5e-4
+
+    def fixed_length(self, sizes: Sizes) -> int:
+        return max(self.length or sizes.usual_length, SHORTEST_FIXED_LENGTH)
+
+
+class Tower(nn.Module):
+    def __init__(self, width: int, maps: int, length: int) -> None:
+        super().__init__()
+        self.layers = nn.ModuleList([GatedLayer(width, maps, length), GatedLayer(maps, maps, shrink(length))])
+        self.size = shrink(length, layers=2)
+
+    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        for layer in self.layers:
+            values, mask = layer(values, mask)
+        return nn.functional.pad(values, (0, 0, 0, self.size - values.shape[1])).flatten(1)  # [B, size × maps]
+
+
+class Arc1(Net):
+    """ARC-I: convolve each text alone, then compare the results in an MLP (Hu et al. 2014, section 3.1).
+
+    Departures: character vectors join the word vectors, both are tuned, and the optimizer is AdamW; settings undo
+    each. Labelled pairs train with cross-entropy. The towers share their weights in symmetric tasks.
+    """
+
+    settings_class = ArcSettings
+
+    def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
+        super().__init__()
+        length = settings.fixed_length(sizes)
+        self.limits = Limits(longest=length)
+        self.embed = Embedding(settings, sizes)
+        self.dropout = Dropout(settings.dropout)
+        towers = [Tower(self.embed.width, settings.maps, length) for _ in range(1 if sizes.symmetric else 2)]
+        self.towers = nn.ModuleList(towers)
+        self.head = mlp(2 * towers[0].size * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
+
+    def forward(self, left: Tokens, right: Tokens) -> Tensor:
+        sides = [(self.towers[0], left), (self.towers[-1], right)]
+        texts = [tower(self.dropout(self.embed(side)), side.mask) for tower, side in sides]
+        outputs: Tensor = self.head(torch.cat(texts, dim=-1))
+        return outputs

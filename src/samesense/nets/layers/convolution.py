@@ -1,0 +1,78 @@
+"""The gated convolution and pooling of Hu et al. 2014, computed only as far as a batch's longest text.
+
+The paper pads every text to a fixed length. Here a layer's input may stop early: the positions past its end are
+known (zeros along one text; copies of the last row or column of a grid), so they are filled in as they are needed.
+`size` is always the length that the input has in the paper's form.
+
+The gate reads the mask, not the values, so a real window whose inputs all happen to be zero stays on.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from samesense.nets.layers.masking import zero_padding
+
+WINDOW = 3
+SHORTEST_FIXED_LENGTH = 22
+"""The least that leaves one position after three narrow convolutions and poolings."""
+
+
+def shrink(size: int, layers: int = 1) -> int:
+    """The length left after so many convolutions, each followed by pooling."""
+    return shrink((size - WINDOW + 1) // 2, layers - 1) if layers else size
+
+
+def windows(values: Tensor, layer: nn.Linear, size: int) -> Tensor:
+    """A narrow 1-D convolution of `[B, L, D]`, as one matrix product. The output's length is even."""
+    padded = functional.pad(values, (0, 0, 0, WINDOW))
+    length = (values.shape[1] + 1) // 2 * 2
+    parts = [padded[:, start : start + length][:, : shrink(size) * 2] for start in range(WINDOW)]
+    found: Tensor = layer(torch.cat(parts, dim=-1))
+    return found
+
+
+def real_windows(mask: Tensor, like: Tensor) -> Tensor:
+    """Which of the windows in `like` hold a real position: with padding on the right, those that start on one."""
+    return torch.arange(like.shape[1], device=mask.device) < mask.sum(1, keepdim=True)
+
+
+def pool(values: Tensor) -> Tensor:
+    """Max pooling of two along `[B, L, D]`, for an even L."""
+    return values.reshape(values.shape[0], -1, 2, int(values.shape[2])).max(2).values
+
+
+class GatedLayer(nn.Module):
+    """Convolution, ReLU, the gate and pooling along one text."""
+
+    def __init__(self, width: int, maps: int, size: int) -> None:
+        super().__init__()
+        self.filters = nn.Linear(WINDOW * width, maps)
+        self.size = size
+
+    def forward(self, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        maps = windows(values, self.filters, self.size)
+        real = real_windows(mask, maps)
+        return pool(zero_padding(maps, real)).relu(), real[:, ::2]
+
+
+def extend(grid: Tensor, by: int, size: int) -> Tensor:
+    """Repeat the last row and column of `[B, D, L, L']`, but not past `size`."""
+    return functional.pad(grid, (0, by, 0, by), mode="replicate")[:, :, :size, :size]
+
+
+class GatedGridLayer(nn.Module):
+    """Convolution, ReLU, the gate and pooling over both texts. A cell is off when it covers padding on both sides."""
+
+    def __init__(self, maps: int, size: int) -> None:
+        super().__init__()
+        self.filters = nn.Conv2d(maps, maps, WINDOW)
+        self.size = size
+
+    def forward(self, grid: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
+        kept = shrink(self.size) * 2
+        maps = self.filters(extend(grid, WINDOW - 1, kept + WINDOW - 1))
+        left, right = real_windows(left_mask, maps[:, 0]), real_windows(right_mask, maps[:, 0, 0])
+        gate = (left.unsqueeze(2) | right.unsqueeze(1)).unsqueeze(1)
+        pooled = functional.max_pool2d(extend(maps * gate.to(maps.dtype), 2, kept), 2)
+        return pooled.relu(), left[:, ::2], right[:, ::2]

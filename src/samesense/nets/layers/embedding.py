@@ -1,0 +1,78 @@
+"""A vector for each position: its word's, joined to the mean of its characters'."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from samesense.nets.base import Sizes, Tokens
+from samesense.nets.settings import VectorSettings
+from samesense.text.vocabulary import PADDING, RESERVED, UNKNOWN
+
+SCALE = 0.5
+"""The root mean square of every table at the start."""
+_DIGITS, _BASE = 5, 256
+
+
+class Embedding(nn.Module):
+    """Zero at padding.
+
+    An unknown word gets a random vector spelled by five digits of its key, so it resembles itself and nothing else.
+    Spare words live in a buffer, where they cost the optimizer nothing.
+    """
+
+    spare: Tensor
+    noise: Tensor
+    places: Tensor
+
+    def __init__(self, settings: VectorSettings, sizes: Sizes) -> None:
+        super().__init__()
+        self.word_dim = settings.word_dim
+        self.width = settings.word_dim + settings.character_dim
+        self.words = _table(sizes.words, settings.word_dim, settings.tune_vectors)
+        self.characters = None
+        if settings.character_dim:
+            self.characters = _table(sizes.characters, settings.character_dim, settings.tune_vectors)
+        self.first_spare = RESERVED + sizes.words
+        self.has_spare = sizes.spare_words > 0
+        self.register_buffer("spare", torch.zeros(sizes.spare_words, settings.word_dim))
+        self.register_buffer("noise", SCALE * torch.randn(_BASE, -(-settings.word_dim // _DIGITS)))
+        self.register_buffer("places", _BASE ** torch.arange(_DIGITS))
+
+    @torch.no_grad()
+    def start(self, words: Tensor, characters: Tensor) -> None:
+        """Take a row for each entry of the vocabulary, in its order."""
+        tuned = self.first_spare - RESERVED
+        self.words[RESERVED:] = words[:tuned]
+        self.spare[:] = words[tuned:]
+        if self.characters is not None:
+            self.characters[RESERVED:] = characters
+
+    def forward(self, tokens: Tokens) -> Tensor:
+        vectors = self._words(tokens)
+        if self.characters is None:
+            return vectors
+        return torch.cat([vectors, self._characters(tokens.pieces, self.characters)], dim=-1)
+
+    def _words(self, tokens: Tokens) -> Tensor:
+        ids = tokens.ids
+        known = (ids != UNKNOWN) & (ids < self.first_spare)
+        vectors = functional.embedding(ids * known, self.words, PADDING)
+        if self.has_spare:
+            spare = functional.embedding((ids - self.first_spare).clamp(min=0), self.spare)
+            vectors = vectors + spare * (ids >= self.first_spare).unsqueeze(-1)
+        digits = torch.div(tokens.keys.unsqueeze(-1), self.places, rounding_mode="floor") % _BASE
+        noise = functional.embedding(digits, self.noise).flatten(2)[:, :, : self.word_dim]
+        return vectors + noise * (ids == UNKNOWN).unsqueeze(-1)
+
+    def _characters(self, pieces: Tensor, table: Tensor) -> Tensor:
+        if self.training:  # the same mean without the [B, L, P, D] gradient; ONNX has no such operator
+            means = functional.embedding_bag(pieces.flatten(0, 1), table, padding_idx=PADDING)
+            return means.view(*pieces.shape[:2], -1)
+        count = (pieces != PADDING).sum(2, keepdim=True).clamp(min=1)
+        return functional.embedding(pieces, table).sum(2) / count
+
+
+def _table(rows: int, width: int, tuned: bool) -> nn.Parameter:
+    table = SCALE * torch.randn(RESERVED + rows, width)
+    table[PADDING] = 0
+    return nn.Parameter(table, requires_grad=tuned)

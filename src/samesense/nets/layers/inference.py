@@ -1,0 +1,31 @@
+"""ESIM's local inference (Chen et al. 2017, section 3.2)."""
+
+import torch
+from torch import Tensor, nn
+
+from samesense.nets.layers.masking import masked_softmax
+
+
+class LocalInference(nn.Module):
+    """Align each side with the other by dot products, and project `[a; ã; a − ã; a ⊙ ã]` through a ReLU."""
+
+    def __init__(self, width: int, projected: int) -> None:
+        super().__init__()
+        self.project = nn.Linear(4 * width, projected)
+        self.width = width
+
+    def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
+        scores = left @ right.transpose(1, 2)  # [B, L, L']
+        left_aligned = masked_softmax(scores, right_mask) @ right
+        right_aligned = masked_softmax(scores.transpose(1, 2), left_mask) @ left
+        # The difference is linear in a and ã, so its weights fold into theirs and save a quarter of the product.
+        own, aligned, difference, product = (
+            self.project.weight[:, n * self.width :][:, : self.width] for n in range(4)
+        )
+        weight = torch.cat([own + difference, aligned - difference, product], dim=1)
+
+        def enhance(values: Tensor, other: Tensor) -> Tensor:
+            joined = torch.cat([values, other, values * other], dim=-1)
+            return nn.functional.linear(joined, weight, self.project.bias).relu()
+
+        return enhance(left, left_aligned), enhance(right, right_aligned)

@@ -1,0 +1,66 @@
+"""Operations over positions that padding must not reach. Only this file knows a fill value."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+_FAR_BELOW = -1e9  # finite, so that a text with no tokens gives no NaN
+
+
+def zero_padding(values: Tensor, mask: Tensor) -> Tensor:
+    return values * mask.unsqueeze(-1).to(values.dtype)
+
+
+def _penalty(mask: Tensor, like: Tensor) -> Tensor:
+    return (~mask).to(like.dtype) * _FAR_BELOW
+
+
+def sink_padding(values: Tensor, mask: Tensor) -> Tensor:
+    """Put padding so low that no maximum picks it."""
+    return values + _penalty(mask, values).unsqueeze(-1)
+
+
+def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
+    """Softmax over the last axis of `[B, L, L']`, whose mask is given."""
+    return (scores + _penalty(mask, scores).unsqueeze(1)).softmax(-1)
+
+
+def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
+    weights = mask.float() / mask.sum(1, keepdim=True).clamp(min=1)
+    return (weights.to(values.dtype).unsqueeze(1) @ values).squeeze(1)
+
+
+def masked_max(values: Tensor, mask: Tensor) -> Tensor:
+    highest = sink_padding(values, mask).max(1).values
+    return highest * mask[:, :1].to(values.dtype)
+
+
+def masked_top(values: Tensor, mask: Tensor, k: int) -> Tensor:
+    """Each channel's `k` highest values, highest first, as `[B, k, D]`; zeros where the text is shorter than `k`."""
+    top = sink_padding(values, mask).topk(k, dim=1).values
+    return zero_padding(top, mask[:, :k])
+
+
+class MaskedBatchNorm(nn.Module):
+    """Batch norm over `[B, L, D]` whose statistics count real tokens only."""
+
+    mean: Tensor
+    variance: Tensor
+    _EPSILON = 1e-5
+
+    def __init__(self, width: int) -> None:
+        super().__init__()
+        self.weight = nn.Parameter(torch.ones(width))
+        self.bias = nn.Parameter(torch.zeros(width))
+        self.register_buffer("mean", torch.zeros(width))
+        self.register_buffer("variance", torch.ones(width))
+
+    def forward(self, values: Tensor, mask: Tensor) -> Tensor:
+        if self.training and len(real := mask.flatten().nonzero()[:, 0]) > 1:
+            rows = values.flatten(0, 1)
+            normed = functional.batch_norm(
+                rows.index_select(0, real), self.mean, self.variance, self.weight, self.bias, True, eps=self._EPSILON
+            )
+            return torch.zeros_like(rows).index_copy_(0, real, normed).view_as(values)
+        scale = self.weight / (self.variance + self._EPSILON).sqrt()
+        return values * scale + (self.bias - self.mean * scale)

@@ -1,0 +1,69 @@
+"""An ONNX graph, run over pairs of encoded texts. It knows no net."""
+
+import os
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from math import ceil
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+
+from samesense.arrays import Floats, Ints, Named
+from samesense.errors import InputError
+from samesense.text.batching import Limits, like_length_batches
+from samesense.text.vocabulary import Corpus
+
+_BATCH_ROWS, _BATCH_TOKENS = 128, 3072  # small enough for a batch's activations to stay in one core's cache
+
+
+def usable_threads(asked: int | None) -> int:
+    """By default, the cores that this process may use, within a container's quota."""
+    if asked is not None:
+        if asked < 1:
+            raise InputError(f"--threads is {asked}; give 1 or more")
+        return asked
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    try:
+        quota, period = Path("/sys/fs/cgroup/cpu.max").read_text("ascii").split()
+        return min(cores, ceil(int(quota) / int(period)))
+    except (OSError, ValueError):  # no cgroup, or a quota of "max"
+        return cores
+
+
+class Graph:
+    def __init__(self, model: bytes) -> None:
+        options = onnxruntime.SessionOptions()
+        # Cores take a batch each, which beats sharing every small operator among them.
+        options.intra_op_num_threads = 1
+        options.enable_mem_pattern = False  # it plans memory for each new shape, and few shapes come twice
+        options.log_severity_level = 4
+        # A graph loaded from bytes would look for external tensors in the current folder; this leaves it nowhere to look.
+        options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
+        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        self.inputs: list[str] = [given.name for given in self._session.get_inputs()]
+
+    def __call__(self, arrays: Named) -> Floats:
+        outputs: Floats = self._session.run(["outputs"], {name: arrays[name] for name in self.inputs})[0]
+        return outputs
+
+
+def run_pairs(
+    run: Callable[[Named], Floats], limits: Limits, corpus: Corpus, left: Ints, right: Ints, threads: int
+) -> Floats:
+    """A net's outputs `[N, outputs]` for at least one pair, in the pairs' order."""
+    if len(left) == 1:
+        return run(limits.arrays(corpus, left, right))
+    lengths = limits.lengths(corpus, left), limits.lengths(corpus, right)
+    rows = min(_BATCH_ROWS, max(16, ceil(len(left) / (4 * threads))))
+    batches = list(like_length_batches(*lengths, rows=rows, tokens=_BATCH_TOKENS))
+
+    def run_batch(batch: Ints) -> Floats:
+        return run(limits.arrays(corpus, left[batch], right[batch]))
+
+    if threads == 1 or len(batches) == 1:
+        found = list(map(run_batch, batches))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            found = list(pool.map(run_batch, batches))
+    return np.concatenate(found)[np.concatenate(batches).argsort()]

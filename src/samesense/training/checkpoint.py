@@ -1,0 +1,65 @@
+"""The state of a training run after its last whole epoch, in one file beside the output folder."""
+
+import json
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import nn
+from torch.optim import Optimizer
+
+from samesense.errors import InputError
+
+
+def checkpoint_path(out: Path) -> Path:
+    return out.resolve().with_name(out.resolve().name + ".checkpoint")
+
+
+@dataclass(frozen=True)
+class Checkpoint:
+    path: Path
+    run: str
+    """Stands for the data, net, settings and seed: a checkpoint only resumes the run that wrote it."""
+    resume: bool
+
+    def save(self, nets: Mapping[str, nn.Module], optimizer: Optimizer, history: Mapping[str, Any]) -> None:
+        tensors = nn.ModuleDict(nets).state_dict()
+        for at, state in optimizer.state_dict()["state"].items():
+            tensors |= {f"optimizer.{at}.{key}": value for key, value in state.items() if value is not None}
+        draft = self.path.with_name(self.path.name + ".partial")
+        try:
+            with draft.open("wb") as stream:
+                stream.write(safetensors.torch.save(tensors, {"run": self.run, "history": json.dumps(history)}))
+                stream.flush()
+                os.fsync(stream.fileno())
+            draft.replace(self.path)
+        except OSError as error:
+            raise InputError(
+                f"{self.path}: cannot be written ({error.strerror}); make room, then give --resume"
+            ) from None
+        finally:
+            draft.unlink(missing_ok=True)
+
+    def restore(self, nets: Mapping[str, nn.Module], optimizer: Optimizer) -> dict[str, Any] | None:
+        """The saved history, or None if there is nothing to resume."""
+        if not self.resume or not self.path.exists():
+            return None
+        try:
+            with safe_open(self.path, "pt") as file:
+                notes, tensors = file.metadata() or {}, {name: file.get_tensor(name).clone() for name in file.keys()}  # noqa: SIM118
+        except SafetensorError:
+            raise InputError(f"{self.path}: is damaged; delete it and train again") from None
+        if notes.get("run") != self.run:
+            raise InputError(f"{self.path}: is from other data or settings; repeat those, or delete it to start anew")
+        state: dict[int, dict[str, Any]] = {}
+        for name in [name for name in tensors if name.startswith("optimizer.")]:
+            _, at, key = name.split(".")
+            state.setdefault(int(at), {})[key] = tensors.pop(name)
+        nn.ModuleDict(nets).load_state_dict(tensors)
+        optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
+        history: dict[str, Any] = json.loads(notes["history"])
+        return history

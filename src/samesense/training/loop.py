@@ -1,0 +1,152 @@
+"""The one training loop."""
+
+import logging
+import time
+from collections.abc import Callable
+from copy import deepcopy
+from dataclasses import dataclass, field
+from math import ceil, isfinite
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from samesense.arrays import Named
+from samesense.errors import InputError
+from samesense.nets.base import Net, Tokens
+from samesense.nets.settings import Settings
+from samesense.text.vocabulary import Corpus
+from samesense.training.checkpoint import Checkpoint
+from samesense.training.objectives import Objective
+from samesense.training.progress import epoch_bar
+
+_FEWEST_STEPS, _SMALLEST_BATCH = 40, 16  # in an epoch; in pairs
+_PATIENT_STEPS, _MOST_PATIENCE = 400, 8  # short epochs say little, so patience lasts about so many steps
+_WARM_UP_STEPS = 30
+_AVERAGE_EVERY = 4
+_LEAST_GAIN = 5e-4  # a smaller gain on dev still moves the best weights, but does not renew patience
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class History:
+    dev: list[float] = field(default_factory=list)
+    """The watched dev metric after each epoch."""
+    pairs: int = 0
+    seconds: float = 0.0
+    steps: int = 0
+    interrupted: bool = False
+
+    @property
+    def best_epoch(self) -> int:
+        return int(np.argmax(self.dev)) + 1 if self.dev else 0
+
+    def is_stale(self, patience: int) -> bool:
+        return len(self.dev) > patience and max(self.dev[-patience:]) < max(self.dev[:-patience]) + _LEAST_GAIN
+
+
+def run_net(net: Net, arrays: Named, *, bf16: bool = False) -> Tensor:
+    inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+        outputs: Tensor = net(Tokens.side("left", inputs), Tokens.side("right", inputs))
+    return outputs.float()
+
+
+def uses_bf16(settings: Settings) -> bool:
+    """Only where it is native: emulated, it is slower than fp32."""
+    return settings.bf16 and bool(torch.cpu._is_avx512_bf16_supported())
+
+
+class Trainer:
+    """Trains a net until its dev figure stops rising. What is judged and kept is a moving average of its weights."""
+
+    def __init__(self, name: str, net: Net, settings: Settings, corpus: Corpus, objective: Objective) -> None:
+        self.name, self.settings, self.corpus, self.objective = name, settings, corpus, objective
+        self.net, self.average, self.best = net.train(), deepcopy(net).eval(), deepcopy(net).eval()
+        self.history = History()
+        self._bf16 = uses_bf16(settings)
+        tuned = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
+        self._clipped = [weight for name, weight in tuned.items() if not name.startswith("embed.")]
+        decayed = {name for name, weight in tuned.items() if weight.dim() > 1 and not name.startswith("embed.")}
+        groups = [
+            {"params": [tuned[name] for name in tuned if name in decayed], "weight_decay": settings.weight_decay},
+            {"params": [tuned[name] for name in tuned if name not in decayed], "weight_decay": 0.0},
+        ]
+        optimizer = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.SGD
+        self.optimizer = optimizer(groups, lr=settings.learning_rate, fused=True)
+        live, averaged = net.state_dict(), self.average.state_dict()
+        moving = [name for name in live if name in tuned or name.endswith((".mean", ".variance"))]
+        self._moving = [(averaged[name], live[name]) for name in moving]
+
+    def fit(self, judge: Callable[[Net], float], epochs: int, seed: int, checkpoint: Checkpoint | None) -> Net:
+        """The net at its best epoch. Ctrl-C ends training early with the best so far."""
+        nets = {"net": self.net, "average": self.average, "best": self.best}
+        if checkpoint and (saved := checkpoint.restore(nets, self.optimizer)):
+            self.history = History(**saved)
+            log.info("%s: resuming after epoch %d", self.name, len(self.history.dev))
+        history = self.history
+        try:
+            while len(history.dev) < epochs and not history.is_stale(self._patience()):
+                loss = self._train_epoch(len(history.dev) + 1, seed)
+                figure = judge(self.average)
+                if figure > max(history.dev, default=-np.inf):
+                    self.best.load_state_dict(self.average.state_dict())
+                history.dev.append(figure)
+                if checkpoint:
+                    checkpoint.save(nets, self.optimizer, vars(history))
+                log.info(
+                    "%s epoch %d: loss %.4f, dev %s %.4f, %s pairs/s",
+                    self.name, len(history.dev), loss, self.objective.task.watched, figure,
+                    f"{history.pairs / history.seconds:,.0f}",
+                )  # fmt: skip
+        except KeyboardInterrupt:
+            if not history.steps:
+                raise
+            history.interrupted = True
+        return self.best if history.dev else self.average
+
+    def _patience(self) -> int:
+        steps = self.history.steps / max(1, len(self.history.dev))
+        return max(self.settings.patience, min(_MOST_PATIENCE, ceil(_PATIENT_STEPS / max(steps, 1))))
+
+    def _train_epoch(self, number: int, seed: int) -> float:
+        # An epoch's randomness follows from its number alone, so a resumed run repeats an unbroken one.
+        rng = np.random.default_rng([seed, number])
+        torch.manual_seed(int(rng.integers(2**62)))
+        started, total = time.perf_counter(), 0.0
+        epoch = self.objective.draw(rng)
+        width = epoch.right.shape[1]
+        pairs = min(self.settings.batch_size, max(_SMALLEST_BATCH, epoch.right.size // _FEWEST_STEPS))
+        horizon = self.settings.averaging * epoch.right.size / pairs
+        with epoch_bar(f"{self.name} epoch {number}", epoch.right.size) as advance:
+            for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
+                arrays = self.net.limits.arrays(self.corpus, epoch.left[rows].repeat(width), epoch.right[rows].ravel())
+                loss = self.objective.loss(run_net(self.net, arrays, bf16=self._bf16), epoch.targets[rows])
+                if not isfinite(total := total + loss.item()):
+                    raise InputError(
+                        f"the loss stopped being a number in epoch {number}; "
+                        f"lower the step size, for example with --set learning_rate={self.settings.learning_rate / 10:g}"
+                    )
+                self._step(loss * width / pairs, horizon)
+                advance(len(rows) * width)
+        self._update_average(horizon)
+        self.history.pairs += epoch.right.size
+        self.history.seconds += time.perf_counter() - started
+        return total / len(epoch.left)
+
+    def _step(self, loss: Tensor, horizon: float) -> None:
+        self.history.steps += 1
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * min(1, self.history.steps / _WARM_UP_STEPS)
+        torch.autograd.backward(loss)
+        torch.nn.utils.clip_grad_norm_(self._clipped, 5.0, foreach=True)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        if self.history.steps % _AVERAGE_EVERY == 0:
+            self._update_average(horizon)
+
+    def _update_average(self, horizon: float) -> None:
+        # Early on, the average reaches back a quarter of the way to the start at most.
+        weight = min(1.0, _AVERAGE_EVERY / max(1.0, min(horizon, self.history.steps / 4)))
+        for averaged, live in self._moving:
+            averaged.lerp_(live, weight)

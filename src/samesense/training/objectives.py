@@ -1,0 +1,62 @@
+"""What one epoch trains on, and the loss of a batch."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from numpy.random import Generator
+from torch import Tensor
+from torch.nn import functional
+
+from samesense.arrays import Floats, Ints
+from samesense.data.pairs import Grouped, Pairs
+from samesense.data.sampling import Ranking, pairs_from_groups
+from samesense.tasks import Task
+from samesense.text.batching import Limits, like_length_batches
+from samesense.text.vocabulary import Corpus
+
+_LENGTH_JITTER = 0.1  # batches of exactly one length would hold nearly the same rows in every epoch
+
+
+@dataclass(frozen=True)
+class Epoch:
+    left: Ints
+    """[N]"""
+    right: Ints
+    """[N, 1]; in a ranking, [N, 1 + negatives] with the match first."""
+    targets: Floats
+
+    def batches(self, corpus: Corpus, limits: Limits, pairs: int, rng: Generator) -> Iterator[Ints]:
+        """Rows of like length, so many pairs at a time, in random order."""
+        lengths = limits.lengths(corpus, self.left), limits.lengths(corpus, self.right).max(axis=1)
+        left, right = (side * rng.uniform(1 - _LENGTH_JITTER, 1 + _LENGTH_JITTER, len(side)) for side in lengths)
+        rows = max(1, pairs // self.right.shape[1])
+        batches = list(like_length_batches(left, right, rows=rows, tokens=rows * max(160, 32_768 // pairs)))
+        return (batches[at] for at in rng.permutation(len(batches)))
+
+
+class Objective:
+    def __init__(self, task: Task, examples: Pairs | Grouped, negatives: int) -> None:
+        self.task, self.negatives = task, negatives
+        self.examples = Ranking(examples) if task.loss == "hinge" and isinstance(examples, Pairs) else examples
+
+    def draw(self, rng: Generator) -> Epoch:
+        """Negatives, pairs from groups and the sides of symmetric pairs are drawn afresh each time."""
+        if isinstance(self.examples, Ranking):
+            queries, candidates = self.examples.draw(self.negatives, rng)
+            return Epoch(queries, candidates, np.zeros(len(queries)))
+        pairs = pairs_from_groups(self.examples, 2, rng) if isinstance(self.examples, Grouped) else self.examples
+        swap = rng.random(len(pairs)) < (0.5 if self.task.symmetric else 0)
+        left, right = np.where(swap, pairs.right, pairs.left), np.where(swap, pairs.left, pairs.right)
+        return Epoch(left, right[:, None], pairs.targets)
+
+    def loss(self, outputs: Tensor, targets: Floats) -> Tensor:
+        """Summed over the rows of a batch."""
+        if self.task.loss == "hinge":
+            scores = outputs.view(len(targets), -1)
+            return (1 + scores[:, 1:] - scores[:, :1]).relu().mean(dim=1).sum()
+        wanted = torch.from_numpy(targets)
+        if self.task.loss == "softmax":
+            return functional.cross_entropy(outputs, wanted.long(), reduction="sum")
+        return functional.binary_cross_entropy_with_logits(outputs[:, 0], wanted.float(), reduction="sum")
