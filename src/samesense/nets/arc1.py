@@ -23,6 +23,10 @@ class ArcSettings(VectorSettings):
         return max(self.length or sizes.usual_length, SHORTEST_FIXED_LENGTH)
 
 
+class Arc1Settings(ArcSettings):
+    lanes: PositiveInt = 1  # its time goes into a few large products, which torch spreads well itself
+
+
 class Tower(nn.Module):
     def __init__(self, width: int, maps: int, length: int) -> None:
         super().__init__()
@@ -42,7 +46,7 @@ class Arc1(Net):
     each. Labelled pairs train with cross-entropy. The towers share their weights in symmetric tasks.
     """
 
-    settings_class = ArcSettings
+    settings_class = Arc1Settings
 
     def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
         super().__init__()

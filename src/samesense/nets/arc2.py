@@ -3,10 +3,10 @@ from torch import Tensor, nn
 
 from samesense.nets.arc1 import ArcSettings
 from samesense.nets.base import Net, Sizes, Tokens
-from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, pool, real_windows, shrink, windows
+from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, real_windows, shrink, windows
 from samesense.nets.layers.dense import Dropout, mlp
 from samesense.nets.layers.embedding import Embedding
-from samesense.nets.layers.masking import sink_padding
+from samesense.nets.layers.masking import pool, sink_padding
 from samesense.text.batching import Limits
 
 
@@ -34,7 +34,7 @@ class PairedWindows(nn.Module):
         # Two more positions make the last pooled row pure padding, which stands for all the rows after it.
         maps = windows(nn.functional.pad(values, (0, 0, 0, 2)), filters, self.size)
         real = real_windows(mask, maps)
-        return pool(maps), pool(sink_padding(maps, real)), real[:, ::2]
+        return pool(maps, 2), pool(sink_padding(maps, real), 2), real[:, ::2]
 
 
 class Arc2(Net):

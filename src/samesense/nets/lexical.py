@@ -21,6 +21,7 @@ class LexicalSettings(Settings):
     """how fast the weights of single n-grams learn, against those of overlap; 0 uses overlap alone"""
     learning_rate: PositiveFloat = 0.02
     batch_size: PositiveInt = 256
+    lanes: PositiveInt = 1
     bf16: bool = False
 
 

@@ -29,6 +29,8 @@ class Settings(BaseModel):
     """epochs over which the kept weights are a moving average; 0 keeps them as trained"""
     negatives: PositiveInt = 4
     """negatives drawn for each matching pair in each epoch, when ranking"""
+    lanes: PositiveInt = 4
+    """most threads that each take part of a batch; further cores help inside them"""
     bf16: bool = True
     """train in bfloat16 where the processor has it"""
     dropped: str = DROPPED

@@ -11,12 +11,13 @@ import numpy as np
 import torch
 from torch import Tensor
 
-from samesense.arrays import Named
+from samesense.arrays import Ints, Named
 from samesense.errors import InputError
 from samesense.nets.base import Net, Tokens
 from samesense.nets.settings import Settings
 from samesense.text.vocabulary import Corpus
 from samesense.training.checkpoint import Checkpoint
+from samesense.training.lanes import is_statistic, lanes
 from samesense.training.objectives import Objective
 from samesense.training.progress import epoch_bar
 
@@ -75,7 +76,7 @@ class Trainer:
         optimizer = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.SGD
         self.optimizer = optimizer(groups, lr=settings.learning_rate, fused=True)
         live, averaged = net.state_dict(), self.average.state_dict()
-        moving = [name for name in live if name in tuned or name.endswith((".mean", ".variance"))]
+        moving = [name for name in live if name in tuned or is_statistic(name)]
         self._moving = [(averaged[name], live[name]) for name in moving]
 
     def fit(self, judge: Callable[[Net], float], epochs: int, seed: int, checkpoint: Checkpoint | None) -> Net:
@@ -112,33 +113,36 @@ class Trainer:
     def _train_epoch(self, number: int, seed: int) -> float:
         # An epoch's randomness follows from its number alone, so a resumed run repeats an unbroken one.
         rng = np.random.default_rng([seed, number])
-        torch.manual_seed(int(rng.integers(2**62)))
         started, total = time.perf_counter(), 0.0
         epoch = self.objective.draw(rng)
         width = epoch.right.shape[1]
         pairs = min(self.settings.batch_size, max(_SMALLEST_BATCH, epoch.right.size // _FEWEST_STEPS))
         horizon = self.settings.averaging * epoch.right.size / pairs
-        with epoch_bar(f"{self.name} epoch {number}", epoch.right.size) as advance:
+        count = max(1, min(torch.get_num_threads(), self.settings.lanes, pairs // max(width, _SMALLEST_BATCH)))
+
+        def loss(net: Net, rows: Ints) -> Tensor:
+            arrays = net.limits.arrays(self.corpus, epoch.left[rows].repeat(width), epoch.right[rows].ravel())
+            return self.objective.loss(run_net(net, arrays, bf16=self._bf16), epoch.targets[rows]) * (width / pairs)
+
+        title = f"{self.name} epoch {number}"
+        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, loss, rng) as gradient:
             for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
-                arrays = self.net.limits.arrays(self.corpus, epoch.left[rows].repeat(width), epoch.right[rows].ravel())
-                loss = self.objective.loss(run_net(self.net, arrays, bf16=self._bf16), epoch.targets[rows])
-                if not isfinite(total := total + loss.item()):
+                if not isfinite(total := total + gradient(rows)):
                     raise InputError(
-                        f"the loss stopped being a number in epoch {number}; "
-                        f"lower the step size, for example with --set learning_rate={self.settings.learning_rate / 10:g}"
+                        f"the loss stopped being a number in epoch {number}; lower the step size, "
+                        f"for example with --set learning_rate={self.settings.learning_rate / 10:g}"
                     )
-                self._step(loss * width / pairs, horizon)
+                self._step(horizon)
                 advance(len(rows) * width)
         self._update_average(horizon)
         self.history.pairs += epoch.right.size
         self.history.seconds += time.perf_counter() - started
-        return total / len(epoch.left)
+        return total * pairs / epoch.right.size
 
-    def _step(self, loss: Tensor, horizon: float) -> None:
+    def _step(self, horizon: float) -> None:
         self.history.steps += 1
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.learning_rate * min(1, self.history.steps / _WARM_UP_STEPS)
-        torch.autograd.backward(loss)
         torch.nn.utils.clip_grad_norm_(self._clipped, 5.0, foreach=True)
         self.optimizer.step()
         self.optimizer.zero_grad()

@@ -11,7 +11,7 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from samesense.nets.layers.masking import zero_padding
+from samesense.nets.layers.masking import pool, zero_padding
 
 WINDOW = 3
 SHORTEST_FIXED_LENGTH = 22
@@ -37,11 +37,6 @@ def real_windows(mask: Tensor, like: Tensor) -> Tensor:
     return torch.arange(like.shape[1], device=mask.device) < mask.sum(1, keepdim=True)
 
 
-def pool(values: Tensor) -> Tensor:
-    """Max pooling of two along `[B, L, D]`, for an even L."""
-    return values.reshape(values.shape[0], -1, 2, int(values.shape[2])).max(2).values
-
-
 class GatedLayer(nn.Module):
     """Convolution, ReLU, the gate and pooling along one text."""
 
@@ -53,7 +48,7 @@ class GatedLayer(nn.Module):
     def forward(self, values: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
         maps = windows(values, self.filters, self.size)
         real = real_windows(mask, maps)
-        return pool(zero_padding(maps, real)).relu(), real[:, ::2]
+        return pool(zero_padding(maps, real), 2).relu(), real[:, ::2]
 
 
 def extend(grid: Tensor, by: int, size: int) -> Tensor:

@@ -1,5 +1,7 @@
 """Dropout, and the two-layer MLP that ends most nets."""
 
+from math import prod
+
 import torch
 from torch import Tensor, nn
 
@@ -10,13 +12,18 @@ class Dropout(nn.Module):
     def __init__(self, share: float) -> None:
         super().__init__()
         self.share = share
+        self.generator: torch.Generator | None = None
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.share:
             return values
         shape = (len(values), *[1] * (values.dim() - 2), values.shape[-1])
-        kept = torch.rand(shape, device=values.device) >= self.share
-        return values * (kept / (1 - self.share)).to(values.dtype)
+        count = prod(shape)
+        # Drawing is slow and runs on one core, so each 64-bit draw decides four units.
+        draws = torch.empty(count // 4 + 1, dtype=torch.int64, device=values.device)
+        draws.random_(-(2**63), None, generator=self.generator)
+        kept = draws.view(torch.int16)[:count].view(shape) >= round((self.share - 0.5) * (2**16 - 2))
+        return values * kept.to(values.dtype).mul_(1 / (1 - self.share))
 
 
 def mlp(width: int, hidden: int, outputs: int, dropout: float, activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:

@@ -35,7 +35,7 @@ class Embedding(nn.Module):
         self.first_spare = RESERVED + sizes.words
         self.has_spare = sizes.spare_words > 0
         self.register_buffer("spare", torch.zeros(sizes.spare_words, settings.word_dim))
-        self.register_buffer("noise", SCALE * torch.randn(_BASE, -(-settings.word_dim // _DIGITS)))
+        self.register_buffer("noise", _table(_BASE, -(-settings.word_dim // _DIGITS), False).data)
         self.register_buffer("places", _BASE ** torch.arange(_DIGITS))
 
     @torch.no_grad()
@@ -48,10 +48,12 @@ class Embedding(nn.Module):
             self.characters[RESERVED:] = characters
 
     def forward(self, tokens: Tokens) -> Tensor:
-        vectors = self._words(tokens)
-        if self.characters is None:
-            return vectors
-        return torch.cat([vectors, self._characters(tokens.pieces, self.characters)], dim=-1)
+        parts = [self._words(tokens)]
+        if self.characters is not None:
+            parts.append(self._characters(tokens.pieces, self.characters))
+        if torch.is_autocast_enabled(device := tokens.ids.device.type):  # halves the bytes of all that follows
+            parts = [part.to(torch.get_autocast_dtype(device)) for part in parts]
+        return torch.cat(parts, dim=-1)
 
     def _words(self, tokens: Tokens) -> Tensor:
         ids = tokens.ids
@@ -60,9 +62,9 @@ class Embedding(nn.Module):
         if self.has_spare:
             spare = functional.embedding((ids - self.first_spare).clamp(min=0), self.spare)
             vectors = vectors + spare * (ids >= self.first_spare).unsqueeze(-1)
-        digits = torch.div(tokens.keys.unsqueeze(-1), self.places, rounding_mode="floor") % _BASE
-        noise = functional.embedding(digits, self.noise).flatten(2)[:, :, : self.word_dim]
-        return vectors + noise * (ids == UNKNOWN).unsqueeze(-1)
+        digits = torch.div(tokens.keys.unsqueeze(-1), self.places, rounding_mode="floor") % _BASE + 1
+        noise = functional.embedding(digits * (ids == UNKNOWN).unsqueeze(-1), self.noise)
+        return vectors + noise.flatten(2)[:, :, : self.word_dim]
 
     def _characters(self, pieces: Tensor, table: Tensor) -> Tensor:
         if self.training:  # the same mean without the [B, L, P, D] gradient; ONNX has no such operator

@@ -6,6 +6,16 @@ from torch import Tensor, nn
 from samesense.nets.layers.masking import masked_softmax
 
 
+def align(left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
+    """For each position, the other side's values weighted by the softmax of their dot products with it."""
+    # In bf16, these small products would compile a kernel for each new pair of lengths.
+    with torch.autocast(left.device.type, enabled=False):
+        a, b = left.float(), right.float()
+        scores = a @ b.transpose(1, 2)  # [B, L, L']
+        aligned = masked_softmax(scores, right_mask) @ b, masked_softmax(scores.transpose(1, 2), left_mask) @ a
+    return aligned[0].to(left.dtype), aligned[1].to(right.dtype)
+
+
 class LocalInference(nn.Module):
     """Align each side with the other by dot products, and project `[a; ã; a − ã; a ⊙ ã]` through a ReLU."""
 
@@ -15,9 +25,7 @@ class LocalInference(nn.Module):
         self.width = width
 
     def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
-        scores = left @ right.transpose(1, 2)  # [B, L, L']
-        left_aligned = masked_softmax(scores, right_mask) @ right
-        right_aligned = masked_softmax(scores.transpose(1, 2), left_mask) @ left
+        left_aligned, right_aligned = align(left, right, left_mask, right_mask)
         # The difference is linear in a and ã, so its weights fold into theirs and save a quarter of the product.
         own, aligned, difference, product = (
             self.project.weight[:, n * self.width :][:, : self.width] for n in range(4)

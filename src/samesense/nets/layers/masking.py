@@ -27,11 +27,21 @@ def masked_softmax(scores: Tensor, mask: Tensor) -> Tensor:
 
 def masked_mean(values: Tensor, mask: Tensor) -> Tensor:
     weights = mask.float() / mask.sum(1, keepdim=True).clamp(min=1)
-    return (weights.to(values.dtype).unsqueeze(1) @ values).squeeze(1)
+    return (values * weights.to(values.dtype).unsqueeze(-1)).sum(1)
+
+
+def pool(values: Tensor, size: int) -> Tensor:
+    """Max pooling of `size` along `[B, L, D]`, where `size` divides L."""
+    groups = values.reshape(-1, size, int(values.shape[2]))
+    if values.requires_grad:  # the pooling kernel finds each winner's place several times faster than `max` does
+        highest = functional.max_pool2d(groups.unsqueeze(2).permute(0, 3, 1, 2), (size, 1))
+    else:
+        highest = groups.amax(1)
+    return highest.view(values.shape[0], -1, int(values.shape[2]))
 
 
 def masked_max(values: Tensor, mask: Tensor) -> Tensor:
-    highest = sink_padding(values, mask).max(1).values
+    highest = pool(sink_padding(values, mask), values.shape[1]).squeeze(1)
     return highest * mask[:, :1].to(values.dtype)
 
 

@@ -1,0 +1,77 @@
+"""A batch's gradient, with the batch shared among threads.
+
+These nets' operators are too small for torch to spread over cores well. A lane is a thread with its own copy of the
+net (sharing the weights) that takes part of each batch from start to end, which comes far closer to doubling the
+speed on two cores.
+"""
+
+import ctypes
+import platform
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from copy import deepcopy
+from functools import cache
+
+import torch
+from numpy.random import Generator
+from torch import Tensor
+
+from samesense.arrays import Ints
+from samesense.nets.base import Net
+from samesense.nets.layers.dense import Dropout
+
+Loss = Callable[[Net, Ints], Tensor]
+
+
+@contextmanager
+def lanes(net: Net, count: int, loss: Loss, rng: Generator) -> Iterator[Callable[[Ints], float]]:
+    """Gives a function that sets the net's gradients from some rows, and returns their loss."""
+    weights = [weight for weight in net.parameters() if weight.requires_grad]
+    # Only the first lane keeps running statistics; the others write theirs to copies.
+    shared = [*net.parameters(), *(buffer for name, buffer in net.named_buffers() if not is_statistic(name))]
+    copies = [net, *(deepcopy(net, {id(tensor): tensor for tensor in shared}) for _ in range(count - 1))]
+    for copy in copies:  # on one generator, the lanes' draws would interleave differently in every run
+        generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
+        for module in copy.modules():
+            if isinstance(module, Dropout):
+                module.generator = generator
+
+    def run(copy: Net, rows: Ints) -> tuple[float, tuple[Tensor, ...]]:
+        value = loss(copy, rows)
+        return value.item(), torch.autograd.grad(value, weights)
+
+    def gradient(rows: Ints) -> float:
+        used = min(count, len(rows))
+        others = [pool.submit(run, copies[lane], rows[lane::used]) for lane in range(1, used)]
+        total, gradients = run(net, rows[::used])
+        for other in others:
+            value, more = other.result()
+            total += value
+            gradients = tuple(map(torch.add, gradients, more))
+        for weight, summed in zip(weights, gradients, strict=True):
+            weight.grad = summed.contiguous()
+        return total
+
+    _keep_freed_memory()
+    threads = torch.get_num_threads()
+    torch.set_num_threads(max(1, threads // count))
+    try:
+        with ThreadPoolExecutor(max(1, count - 1)) as pool:
+            yield gradient
+    finally:
+        torch.set_num_threads(threads)
+
+
+@cache
+def _keep_freed_memory() -> None:
+    """Left alone, glibc hands each step's buffers back to the kernel, and the next step pays for every page again."""
+    if platform.libc_ver()[0] == "glibc":
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
+        for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
+            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+
+
+def is_statistic(name: str) -> bool:
+    """Whether a buffer changes in training."""
+    return name.endswith((".mean", ".variance"))
