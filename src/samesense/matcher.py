@@ -92,7 +92,7 @@ class Matcher:
         """The predictions that go with scores. In `classify`, a pair with a blank text has None."""
         names = self._labels.names
         if self.task == "classify":
-            return [names[best] if known else None for best, known in zip(scores.argmax(1), scores.any(1), strict=True)]
+            return [names[best] if known else None for best, known in zip(scores.argmax(1), scores.max(1), strict=True)]
         if self.task == "paraphrase":
             return [names[is_match] for is_match in (scores >= self.threshold).tolist()]
         return list(scores.tolist())

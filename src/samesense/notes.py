@@ -21,11 +21,11 @@ class _Stderr(logging.Handler):
 
 
 @contextmanager
-def show_notes(level: int = logging.INFO) -> Iterator[None]:
-    """Where the program has set up logging itself, or an outer call has, messages go there instead."""
+def show_notes(level: int = logging.INFO, *, always: bool = False) -> Iterator[None]:
+    """Unless `always`, messages go only where the program, or an outer call, has already sent them."""
     logger = logging.getLogger("samesense")
     before, handler = logger.level, _Stderr()
-    if not logger.hasHandlers():
+    if always or not logger.hasHandlers():
         logger.addHandler(handler)
     logger.setLevel(level)
     try:

@@ -38,7 +38,7 @@ class Graph:
         options.intra_op_num_threads = 1
         options.enable_mem_pattern = False  # it plans memory for each new shape, and few shapes come twice
         options.log_severity_level = 4
-        # A graph loaded from bytes would look for external tensors in the current folder; this leaves it nowhere to look.
+        # A graph loaded from bytes would look for external tensors in the current folder. Leave it nowhere to look.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self.inputs: list[str] = [given.name for given in self._session.get_inputs()]

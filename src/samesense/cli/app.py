@@ -35,7 +35,7 @@ def main(arguments: list[str] | None = None) -> None:
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="backslashreplace")
     try:
-        with show_notes():
+        with show_notes(always=True):
             app(arguments, prog_name="samesense")
     except InputError as error:
         print(f"error: {for_terminal(str(error))}", file=sys.stderr)

@@ -43,6 +43,7 @@ def train(
     for setting in settings or []:
         if "=" not in setting:
             raise InputError(f"--set {quote(setting)} has no value; write it as KEY=VALUE")
+    columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
     samesense.train(
         pairs,
         out=out,
@@ -60,8 +61,7 @@ def train(
         overwrite=overwrite,
         threads=threads,
         quiet=quiet,
-        **o.given(left=left, right=right, label=label, positive=positive, text=text, group=group),
-        **o.given(encoding=encoding, truncate=truncate),
+        **(columns | o.given(encoding=encoding, truncate=truncate)),
     )
 
 

@@ -4,8 +4,8 @@ import re
 import unicodedata
 from math import isfinite
 
-_YES = "1 true t yes y 是 是的 对 真 相似 相同 相关 匹配 一致 同义 重复 正例 ✓ ✔ √ duplicate dup match same similar paraphrase"
-_YES += " positive pos relevant equivalent correct wahr vrai"
+_YES = "1 true t yes y 是 是的 对 真 相似 相同 相关 匹配 一致 同义 重复 正例 ✓ ✔ √"
+_YES += " duplicate dup match same similar paraphrase positive pos relevant equivalent correct wahr vrai"
 _NO = (
     "0 -1 false f no n 否 不是 不 错 假 不同 负例 ✗ ✘ × different mismatch dissimilar negative neg irrelevant unrelated"
 )

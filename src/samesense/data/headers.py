@@ -9,12 +9,14 @@ _ROLES = {
     " 答案 回答 回复 候选 相似问 相似问题 假设 正例",
     "negative": "negative neg hardnegative 负例",
     "label": "label labels target gold goldlabel quality isduplicate duplicate match ismatch same similar similarity"
-    " score grade rating relevance relatedness judgment judgement class y 标签 標籤 标注 是否相似 是否匹配 相似度 分数 得分",
+    " score grade rating relevance relatedness judgment judgement class y"
+    " 标签 標籤 标注 是否相似 是否匹配 相似度 分数 得分",
     "text": "text texts utterance phrasing sentence question query title content 文本 句子 问题 问句 问法 内容",
     "group": "group intent category cluster entry faq class label 意图 类别 分类 分组 标签",
 }
 ROLES = {role: frozenset(names.split()) for role, names in _ROLES.items()}
 _KNOWN = frozenset().union(*ROLES.values())
+_TEXT_NAMES = ROLES["text"] | ROLES["left"] - {"left"} | ROLES["right"] - {"right", "positive"}
 _TRADITIONAL = str.maketrans("問題詢標準選復覆設負籤簽註數內圖類別組號編", "问题询标准选复复设负签签注数内图类别组号编")
 _STEMS = "sentence|sent|text|question|query|string|title|utterance|q|s|t|句子|问题|问句|文本|语句"
 _NUMBERED = re.compile(rf"(?:{_STEMS})(?:[12一二]|(?<=..)[ab]|left|right)|[12](?:{_STEMS})")
@@ -26,7 +28,7 @@ def header_key(name: str) -> str:
 
 
 def is_id(name: str) -> bool:
-    return bool(_ID.search(name.strip()))
+    return len(name.split()) <= 2 and bool(_ID.search(name.strip()))
 
 
 def side_of(name: str) -> str | None:
@@ -34,6 +36,12 @@ def side_of(name: str) -> str | None:
     if not _NUMBERED.fullmatch(key := header_key(name)):
         return None
     return "left" if re.search("^1|[1一a]$|left$", key) else "right"
+
+
+def names_text(name: str) -> bool:
+    key = header_key(name)
+    is_word = len(key) > 1 and name.strip()[-1].isalnum()
+    return is_word and not _TEXT_NAMES.isdisjoint({key, key.removesuffix("s")})
 
 
 def is_known(name: str) -> bool:

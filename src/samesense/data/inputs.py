@@ -1,6 +1,6 @@
 """Unlabelled input: pairs to score and texts to rank."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
@@ -46,14 +46,13 @@ def pair_tables(
 
 def pair_chunks(source: Source, options: ReadOptions, remembered: Mapping[str, str]) -> Iterator[Sides]:
     """Rows of two cells are a left and a right text, whatever they say; anything else is read as a table."""
-    if (
-        not isinstance(source, str | PathLike | Mapping)
-        and not hasattr(source, "columns")
-        and options.keys() <= {"truncate"}
-    ):
+    if hasattr(source, "columns"):
+        if isinstance(source, Sized) and not len(source):
+            return
+    elif not isinstance(source, str | PathLike | Mapping) and options.keys() <= {"truncate"}:
         rows: Iterator[Any] = iter(source)
         chunk = list(islice(rows, CHUNK_ROWS))
-        if not chunk or not isinstance(chunk[0], Mapping) and (not _is_row(chunk[0]) or len(chunk[0]) <= 2):
+        if not (chunk and _is_row(chunk[0]) and (isinstance(chunk[0], Mapping) or len(chunk[0]) > 2)):
             first = 0
             while chunk:
                 yield _sides(chunk, first, options)

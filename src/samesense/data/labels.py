@@ -98,7 +98,7 @@ class LabelColumn:
             return sum(count for text, count in self.counts.items() if read(text) is not None) / len(self.texts)
 
         numbers = {as_number(key) for key in spellings} - {None}
-        if len(numbers) > 2 and share(as_number) >= 0.9 and share(as_yes_no) < 0.99 or {-1, 0, 1} <= numbers:
+        if (len(numbers) > 2 and share(as_number) >= 0.9 and share(as_yes_no) < 0.99) or {-1, 0, 1} <= numbers:
             if len(numbers) <= 4:
                 log.info("%s: read as grades on a scale; if the numbers name classes, give --task classify", self.where)
             return "grade"

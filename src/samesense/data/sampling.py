@@ -51,7 +51,7 @@ class Ranking:
         return found
 
     def draw(self, count: int, rng: Generator) -> tuple[Ints, Ints]:
-        """Queries `[N]` and candidates `[N, 1 + count]`: a match, then the query's own wrong candidates, then random ones."""
+        """Queries `[N]` and candidates `[N, 1 + count]`: a match, the query's own negatives, then random ones."""
         queries = self.matching.left
         first = self._wrong_queries.searchsorted(queries)
         given = self._wrong_queries.searchsorted(queries, side="right") - first

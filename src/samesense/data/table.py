@@ -9,7 +9,7 @@ from typing import TypedDict
 
 from samesense.data.cells import as_number, as_text, as_yes_no
 from samesense.data.formats import Source, open_rows, source_name
-from samesense.data.headers import header_key, is_known
+from samesense.data.headers import header_key, is_known, names_text
 from samesense.errors import InputError, counted, listing, quote
 
 LONGEST_TEXT = 5000
@@ -91,7 +91,7 @@ def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe
     asked = {header_key(column) for column in given if not column.isdecimal()}
 
     def splits(first: list[str]) -> bool:
-        return bool(given) or _names_columns(first, asked)
+        return bool(given) or (any(map(names_text, first)) and _names_columns(first, asked))
 
     with open_rows(source, options.get("encoding"), splits if maybe_list else None) as raw:
         filled = (
@@ -131,6 +131,8 @@ def _fill(table: Table, rows: Iterable[tuple[int, Sequence[object]]]) -> Table:
 
 def _names_columns(cells: Sequence[str], asked: set[str]) -> bool:
     names = [cell for cell in cells if cell.strip()]
+    if len(cells) == 1:  # the first line of a list is a text unless it plainly is not
+        return header_key(cells[0]) in asked or names_text(cells[0])
     known = sum(header_key(name) in asked or is_known(name) for name in names)
     if asked & set(map(header_key, names)):
         return True
@@ -141,6 +143,8 @@ def _names_columns(cells: Sequence[str], asked: set[str]) -> bool:
 
 def _find_header(rows: list[list[str]], asked: set[str]) -> int:
     """The header's index among the first rows, or -1. Rows above a header are titles, and fill fewer cells."""
+    if rows and len(names := [cell for cell in rows[0] if cell]) > 1 and names == list(map(str, range(len(names)))):
+        return 0  # a DataFrame saved without column names
     counts = [sum(bool(cell.strip()) for cell in row) for row in rows]
     usual = Counter(counts).most_common(1)[0][0] if rows else 0
     for at, row in enumerate(rows[:10]):
@@ -166,9 +170,7 @@ def _heads_values(row: list[str], below: list[list[str]]) -> bool:
     def is_value(cell: str) -> bool:
         return as_number(cell) is not None or as_yes_no(cell) is not None
 
-    if row[:2] == ["0", "1"] or row[:3] == ["", "0", "1"]:  # a DataFrame saved without column names
-        return [cell for cell in row if cell] == [str(n) for n in range(len(row) - (not row[0]))]
-    if any(as_number(cell) is not None for cell in row):
+    if len(row) < 2 or any(as_number(cell) is not None for cell in row):
         return False
     for at, name in enumerate(row):
         values = Counter(other[at] for other in below if at < len(other) and other[at].strip())

@@ -83,7 +83,7 @@ def _write_json(rows: Rows, stream: TextIO, *, one_a_line: bool) -> None:
     stream.write("" if one_a_line else "[\n")
     for number, row in enumerate(rows):
         record = {name: None if cell != cell else cell for name, cell in zip(header, row, strict=True)}
-        stream.write(("" if not number else "\n" if one_a_line else ",\n"))
+        stream.write("" if not number else "\n" if one_a_line else ",\n")
         stream.write(json.dumps(record, ensure_ascii=False, default=str))
     stream.write("\n" if one_a_line else "\n]\n")
 

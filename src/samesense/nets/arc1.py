@@ -4,7 +4,7 @@ from torch import Tensor, nn
 
 from samesense.nets.base import Net, Sizes, Tokens
 from samesense.nets.layers.convolution import SHORTEST_FIXED_LENGTH, GatedLayer, shrink
-from samesense.nets.layers.dense import Dropout, mlp
+from samesense.nets.layers.dense import mlp
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.settings import VectorSettings
 from samesense.text.batching import Limits
@@ -53,13 +53,12 @@ class Arc1(Net):
         length = settings.fixed_length(sizes)
         self.limits = Limits(longest=length)
         self.embed = Embedding(settings, sizes)
-        self.dropout = Dropout(settings.dropout)
         towers = [Tower(self.embed.width, settings.maps, length) for _ in range(1 if sizes.symmetric else 2)]
         self.towers = nn.ModuleList(towers)
         self.head = mlp(2 * towers[0].size * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         sides = [(self.towers[0], left), (self.towers[-1], right)]
-        texts = [tower(self.dropout(self.embed(side)), side.mask) for tower, side in sides]
+        texts = [tower(self.embed(side), side.mask) for tower, side in sides]
         outputs: Tensor = self.head(torch.cat(texts, dim=-1))
         return outputs

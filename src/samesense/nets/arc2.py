@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from samesense.nets.arc1 import ArcSettings
 from samesense.nets.base import Net, Sizes, Tokens
 from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, real_windows, shrink, windows
-from samesense.nets.layers.dense import Dropout, mlp
+from samesense.nets.layers.dense import mlp
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.masking import pool, sink_padding
 from samesense.text.batching import Limits
@@ -50,14 +50,13 @@ class Arc2(Net):
         length = settings.fixed_length(sizes)
         self.limits = Limits(longest=length)
         self.embed = Embedding(settings, sizes)
-        self.dropout = Dropout(settings.dropout)
         self.paired = PairedWindows(self.embed.width, settings.maps, length)
         self.layers = nn.ModuleList(GatedGridLayer(settings.maps, shrink(length, depth)) for depth in (1, 2))
         self.size = shrink(length, layers=3)
         self.head = mlp(self.size**2 * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
-        vectors = [self.dropout(self.embed(side)) for side in (left, right)]
+        vectors = [self.embed(side) for side in (left, right)]
         grid, left_mask, right_mask = self.paired(*vectors, left.mask, right.mask)
         for layer in self.layers:
             grid, left_mask, right_mask = layer(grid, left_mask, right_mask)

@@ -44,9 +44,11 @@ class Sizes:
 
 
 class Net(nn.Module):
-    """Built from its settings and `Sizes`; maps two sides to `[B, outputs]`. The docstring's first line describes it."""
+    """Built from its settings and `Sizes`; maps two sides to `[B, outputs]`. `samesense nets` shows its docstring."""
 
     settings_class: ClassVar[type[Settings]]
+    useful_threads: ClassVar[int | None] = None
+    """For a net so light that more threads would only wait for each other."""
     limits = Limits()
 
     def prepare(self, corpus: Corpus, texts: Ints) -> None:

@@ -14,6 +14,8 @@ from samesense.nets.settings import VectorSettings
 class EsimSettings(VectorSettings):
     units: PositiveInt = 100
     """LSTM units in each direction"""
+    projection: PositiveInt = 100
+    """width that local inference is projected to"""
 
 
 class Esim(Net):
@@ -30,12 +32,12 @@ class Esim(Net):
         self.embed = Embedding(settings, sizes)
         self.dropout = Dropout(settings.dropout)
         self.encode = BiLSTM(self.embed.width, settings.units)
-        self.infer = LocalInference(width, settings.units)
-        self.compose = BiLSTM(settings.units, settings.units)
+        self.infer = LocalInference(width, settings.projection)
+        self.compose = BiLSTM(settings.projection, settings.units)
         self.head = mlp(4 * width, settings.hidden, sizes.outputs, settings.dropout, nn.Tanh)
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
-        encoded = [self.encode(self.dropout(self.embed(side)), side.mask) for side in (left, right)]
+        encoded = [self.encode(self.embed(side), side.mask) for side in (left, right)]
         pooled = []
         for inferred, side in zip(self.infer(*encoded, left.mask, right.mask), (left, right), strict=True):
             composed = self.compose(self.dropout(inferred), side.mask)

@@ -21,7 +21,6 @@ class LexicalSettings(Settings):
     """how fast the weights of single n-grams learn, against those of overlap; 0 uses overlap alone"""
     learning_rate: PositiveFloat = 0.02
     batch_size: PositiveInt = 256
-    lanes: PositiveInt = 1
     bf16: bool = False
 
 
@@ -44,6 +43,7 @@ class Lexical(Net):
     """
 
     settings_class = LexicalSettings
+    useful_threads = 1
     idf: Tensor
 
     def __init__(self, settings: LexicalSettings, sizes: Sizes) -> None:

@@ -44,6 +44,8 @@ class Transition(nn.Module):
         super().__init__()
         self.narrow = nn.Linear(3 * width, width, bias=False)  # batch norm would cancel a bias
         self.norm = MaskedBatchNorm(width)
+        with torch.no_grad():  # start by passing the block's input on; at random, two blocks leave a ninth of it
+            self.narrow.weight[:, :width] += torch.eye(width)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
         normed: Tensor = self.norm(self.narrow(values), mask)
@@ -70,8 +72,8 @@ class RdnMesim(Net):
         self.encoder = nn.ModuleList([BiLSTM(self.embed.width, settings.units), *rdn])
         # Dot products of batch-normed vectors grow with the width; at full size they would saturate the alignment.
         nn.init.constant_(rdn[-1].norm.weight, width**-0.25)
-        self.infer = LocalInference(width, settings.units)
-        self.compose = BiLSTM(settings.units, settings.units)
+        self.infer = LocalInference(width, settings.projection)
+        self.compose = BiLSTM(settings.projection, settings.units)
         self.head = mlp(2 * (2 + self.k) * width, settings.hidden, sizes.outputs, settings.dropout)
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
@@ -85,7 +87,7 @@ class RdnMesim(Net):
         return outputs
 
     def _encode(self, side: Tokens) -> Tensor:
-        values: Tensor = self.dropout(self.embed(side))
+        values: Tensor = self.embed(side)
         for layer in self.encoder:
             values = layer(values, side.mask)
         return values

@@ -3,8 +3,16 @@
 from collections.abc import Mapping
 from typing import Annotated, Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
-from pydantic import ValidationError
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+    ValidationError,
+)
 
 from samesense.errors import InputError, listing, quote
 from samesense.text.segmenter import DROPPED
@@ -74,5 +82,7 @@ class VectorSettings(Settings):
     """words kept from the top of a --vectors file although training never saw them"""
     hidden: PositiveInt = 200
     """width of the final hidden layer"""
+    token_dropout: Share = 0.15
+    """share of positions whose word vector, and separately whose character vector, is dropped in training"""
     dropout: Share = 0.2
     """share of units dropped in training"""

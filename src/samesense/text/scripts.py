@@ -6,7 +6,7 @@ _HAN_RANGES = ((0x3007, 0x3007), (0x3400, 0x4DBF), (0x4E00, 0x9FFF), (0xF900, 0x
 HAN = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN_RANGES)
 """The inside of a regular expression's character class."""
 
-# Both forms are valid simplified characters, so OpenCC keeps them apart, but the regions spell the same words with them.
+# OpenCC keeps these apart, as both forms exist in simplified text, but regions spell the same words with them.
 _REGIONAL = {"著": "着", "帐": "账", "妳": "你", "覆": "复", "瞭": "了", "藉": "借", "乾": "干", "甚": "什"}
 
 

@@ -31,7 +31,7 @@ def note_overlap(dev_examples: Examples, dev: Pairs | Grouped, train: Pairs | Gr
         shared = np.isin(dev.texts, train.distinct_texts())
     else:
         return
-    if count := np.count_nonzero(shared):
+    if count := int(shared.sum()):
         log.warning(
             "%s: %s also in the training data, which flatters the dev figures: %s",
             dev_examples.name, counted(count, "example"), dev_examples.rows_named(np.flatnonzero(shared)),

@@ -34,7 +34,7 @@ def export(net: Net, corpus: Corpus, texts: Ints) -> bytes:
     texts = texts[: max(1, np.count_nonzero(corpus.lengths[texts] <= _CHECKED_LENGTH))]
 
     def pick(*quantiles: float) -> Ints:
-        return texts[(np.array(quantiles) * (len(texts) - 1)).astype(int)]
+        return texts.take([int(quantile * (len(texts) - 1)) for quantile in quantiles])
 
     example = net.limits.arrays(corpus, pick(0.4, 0.2), pick(0.3, 0.7))
     axes = {

@@ -2,6 +2,8 @@
 
 import hashlib
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import asdict, dataclass
 from functools import partial
 from importlib.metadata import version
@@ -91,6 +93,23 @@ def build_net(data: Dataset, plan: Plan) -> tuple[Net, Settings, Vocabulary, Cor
 
 
 def fit_net(data: Dataset, plan: Plan) -> Fitted:
+    with _own_torch_state(min(plan.threads, find_net(plan.net).useful_threads or plan.threads)):
+        return _fit(data, plan)
+
+
+@contextmanager
+def _own_torch_state(threads: int) -> Iterator[None]:
+    """The caller's random state, thread count and gradient mode are back as they were afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(before)
+
+
+def _fit(data: Dataset, plan: Plan) -> Fitted:
     net, settings, vocabulary, corpus = build_net(data, plan)
     task, dev = TASKS[data.labels.task], data.dev
     sides = canonical_order(corpus, dev.left, dev.right) if task.symmetric else (dev.left, dev.right)

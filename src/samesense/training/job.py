@@ -1,13 +1,10 @@
 """`samesense.train`."""
 
 import logging
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from os import PathLike
 from pathlib import Path
 from typing import Unpack
-
-import torch
 
 from samesense.data.formats import Source
 from samesense.data.table import ReadOptions
@@ -68,7 +65,7 @@ def train(
         if checkpoint.exists() and not overwrite:
             raise InputError(f"{checkpoint}: an unfinished run; carry on with --resume, or start anew with --overwrite")
     cores = usable_threads(threads)
-    with show_notes(logging.WARNING if quiet else logging.INFO), _own_torch_state(cores):
+    with show_notes(logging.WARNING if quiet else logging.INFO):
         segmenter = Segmenter(
             dropped=chosen.dropped, dictionary=read_dictionary(dictionary), synonyms=read_synonyms(synonyms)
         )
@@ -115,15 +112,3 @@ def _check_numbers(epochs: int | None, seed: int) -> None:
         raise InputError(f"--epochs is {epochs}; give 1 or more")
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed is {seed}; give a number from 0 to {2**32 - 1}")
-
-
-@contextmanager
-def _own_torch_state(threads: int) -> Iterator[None]:
-    """The caller's random state, thread count and gradient mode are back as they were afterwards."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():  # type: ignore[no-untyped-call]
-            yield
-    finally:
-        torch.set_num_threads(before)

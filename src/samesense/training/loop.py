@@ -122,7 +122,7 @@ class Trainer:
 
         def loss(net: Net, rows: Ints) -> Tensor:
             arrays = net.limits.arrays(self.corpus, epoch.left[rows].repeat(width), epoch.right[rows].ravel())
-            return self.objective.loss(run_net(net, arrays, bf16=self._bf16), epoch.targets[rows]) * (width / pairs)
+            return self.objective.loss(run_net(net, arrays, bf16=self._bf16), epoch.targets[rows]).mul(width / pairs)
 
         title = f"{self.name} epoch {number}"
         with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, loss, rng) as gradient:

@@ -7,17 +7,19 @@ from torch import Tensor, nn
 
 
 class Dropout(nn.Module):
-    """On `[B, L, D]`, drops the same channels at every position of a text, which needs L times fewer random numbers."""
+    """On `[B, L, D]`, drops the same channels all along a text, or with `whole_positions` all of a position's."""
 
-    def __init__(self, share: float) -> None:
+    def __init__(self, share: float, *, whole_positions: bool = False) -> None:
         super().__init__()
-        self.share = share
+        self.share, self.whole_positions = share, whole_positions
         self.generator: torch.Generator | None = None
 
     def forward(self, values: Tensor) -> Tensor:
         if not self.training or not self.share:
             return values
-        shape = (len(values), *[1] * (values.dim() - 2), values.shape[-1])
+        shape = list(values.shape)
+        if len(shape) == 3:
+            shape[2 if self.whole_positions else 1] = 1
         count = prod(shape)
         # Drawing is slow and runs on one core, so each 64-bit draw decides four units.
         draws = torch.empty(count // 4 + 1, dtype=torch.int64, device=values.device)

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from samesense.nets.base import Sizes, Tokens
+from samesense.nets.layers.dense import Dropout
 from samesense.nets.settings import VectorSettings
 from samesense.text.vocabulary import PADDING, RESERVED, UNKNOWN
 
@@ -32,6 +33,8 @@ class Embedding(nn.Module):
         self.characters = None
         if settings.character_dim:
             self.characters = _table(sizes.characters, settings.character_dim, settings.tune_vectors)
+        self.dropout = Dropout(settings.dropout)
+        self.token_dropout = Dropout(settings.token_dropout, whole_positions=True)
         self.first_spare = RESERVED + sizes.words
         self.has_spare = sizes.spare_words > 0
         self.register_buffer("spare", torch.zeros(sizes.spare_words, settings.word_dim))
@@ -53,7 +56,8 @@ class Embedding(nn.Module):
             parts.append(self._characters(tokens.pieces, self.characters))
         if torch.is_autocast_enabled(device := tokens.ids.device.type):  # halves the bytes of all that follows
             parts = [part.to(torch.get_autocast_dtype(device)) for part in parts]
-        return torch.cat(parts, dim=-1)
+        dropped: Tensor = self.dropout(torch.cat([self.token_dropout(part) for part in parts], dim=-1))
+        return dropped
 
     def _words(self, tokens: Tokens) -> Tensor:
         ids = tokens.ids

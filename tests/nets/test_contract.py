@@ -1,0 +1,87 @@
+"""What a net must do to be in the catalogue."""
+
+from functools import cache
+
+import numpy as np
+import pytest
+import torch
+from toys import fruit_pairs, tiny, tiny_matcher
+
+import samesense
+from samesense.nets.catalogue import CATALOGUE
+from samesense.runtime import Graph
+from samesense.text.segmenter import Segmenter
+from samesense.training.dataset import load_dataset
+from samesense.training.export import export
+from samesense.training.fitting import Plan, build_net
+from samesense.training.loop import run_net
+
+pytestmark = pytest.mark.parametrize("name", CATALOGUE)
+SHORT = ("apple", "buy some pear")
+LONG = ("今天我们想要苹果" * 6, "please buy some extraordinarily fresh mango " * 3)
+TEXTS = [(), ("apple",), ("qwerty", "🙂"), ("今天", "苹果", "5", "buy"), ("fresh", "plum") * 6, ("我们", "pear") * 20]
+
+
+@cache
+def untrained(name, task="paraphrase"):
+    data = load_dataset(fruit_pairs(100), None, task, {}, Segmenter(), 0)
+    settings = CATALOGUE[name].settings_class.parse(tiny(name))
+    net, _, vocabulary, _ = build_net(data, Plan(net=name, settings=settings, epochs=1, seed=0, threads=1))
+    with torch.no_grad():
+        for weight in net.parameters():
+            if not weight.any():
+                weight.normal_(std=0.1)
+    return net, vocabulary.encode(TEXTS)
+
+
+def test_neighbours_do_not_change_a_score(name):
+    matcher = tiny_matcher(name)
+    pairs = [SHORT, LONG, LONG[::-1], ("5", "苹果"), *(pair[:2] for pair in fruit_pairs(300, seed=3))]
+    alone = [matcher.score([pair])[0] for pair in pairs[:30]]
+    assert matcher.score(pairs)[:30] == pytest.approx(alone, abs=1e-5)
+    assert matcher.score(pairs[:4]) == pytest.approx(alone[:4], abs=1e-5)
+
+
+def test_learns_a_toy_task(name):
+    assert tiny_matcher(name).evaluate(fruit_pairs(300, seed=2))["auc"] > 0.9
+
+
+def test_scores_the_same_after_a_reload(name, tmp_path):
+    tiny_matcher(name).save(tmp_path / "model")
+    assert (
+        samesense.load(tmp_path / "model").score([SHORT, LONG]).tolist()
+        == tiny_matcher(name).score([SHORT, LONG]).tolist()
+    )
+
+
+@pytest.mark.parametrize("task", ["paraphrase", "rank"])
+def test_every_parameter_gets_a_gradient(name, task):
+    net, corpus = untrained(name, task)
+    arrays = net.limits.arrays(corpus, np.array([3, 1, 4]), np.array([5, 3, 2]))
+    names, weights = zip(*net.train().named_parameters(), strict=True)
+    gradients = torch.autograd.grad(run_net(net, arrays).square().sum(), weights)
+    assert [name for name, found in zip(names, gradients, strict=True) if not 0 < found.abs().sum() < np.inf] == []
+
+
+@torch.no_grad()
+def test_onnx_agrees_with_torch_at_every_size_and_padding_changes_nothing(name):
+    net, corpus = untrained(name)
+    graph = Graph(export(net.eval(), corpus, np.arange(1, len(TEXTS))))
+    left, right = np.indices((len(TEXTS), len(TEXTS))).reshape(2, -1)
+    together = run_net(net, net.limits.arrays(corpus, left, right)).numpy()
+    assert np.isfinite(together).all()
+    assert together.std() > 1e-3
+    assert graph(net.limits.arrays(corpus, left, right)) == pytest.approx(together, abs=1e-4)
+    for row in np.flatnonzero(left * right):  # a blank text has to be finite, but `Matcher` never sends one
+        alone = net.limits.arrays(corpus, left[row : row + 1], right[row : row + 1])
+        assert graph(alone)[0] == pytest.approx(together[row], abs=1e-4)
+
+
+def test_the_same_unseen_word_on_both_sides_counts(name):
+    scores = tiny_matcher(name).score([("buy 🦊 today", "some 🦊"), ("buy 🦊 today", "some 🐙")])
+    assert scores[0] != scores[1]
+
+
+def test_every_setting_is_described(name):
+    described = CATALOGUE[name].settings_class.describe()
+    assert {key for key, _, meaning in described if meaning} == set(CATALOGUE[name].settings_class.model_fields)

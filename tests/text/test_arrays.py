@@ -1,0 +1,30 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from samesense.text.batching import like_length_batches
+from samesense.text.vocabulary import Vocabulary, stable_hash
+
+
+def test_a_position_is_a_chinese_character_or_a_spaced_word():
+    corpus = Vocabulary(["发票", "ab"], ["发", "a", "b"]).encode([("发票", "ab", "ax"), (), ("ab",)])
+    arrays = corpus.arrays(np.arange(3), shortest=1, longest=None)
+    assert arrays["ids"].tolist() == [[2, 2, 3, 1], [0, 0, 0, 0], [3, 0, 0, 0]]
+    assert arrays["pieces"][0].tolist() == [[2, 0], [1, 0], [3, 4], [3, 1]]
+    assert arrays["keys"][0].tolist() == [stable_hash(text) for text in ("发", "票", "ab", "ax")]
+    assert arrays["mask"].sum(1).tolist() == [4, 0, 1]
+    assert corpus.arrays(np.array([0]), shortest=1, longest=2)["ids"].tolist() == [[2, 2]]
+    assert corpus.arrays(np.array([2]), shortest=3, longest=None)["ids"].tolist() == [[3, 0, 0]]
+
+
+def test_keys_never_change_because_saved_models_depend_on_them():
+    assert stable_hash("发") == 1788163995210754171
+
+
+@given(st.lists(st.tuples(st.integers(1, 300), st.integers(1, 300)), min_size=1, max_size=200))
+def test_batches_hold_each_row_once_within_their_budget(lengths):
+    left, right = np.array(lengths).T
+    batches = list(like_length_batches(left, right, rows=8, tokens=500))
+    assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
+    for batch in batches:
+        assert len(batch) == 1 or (len(batch) <= 8 and len(batch) * (left[batch].max() + right[batch].max()) <= 500)

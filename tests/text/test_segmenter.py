@@ -1,0 +1,88 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from opencc import OpenCC
+
+from samesense import InputError
+from samesense.text.segmenter import Segmenter
+
+words = Segmenter().words
+
+
+@pytest.mark.parametrize(
+    ("text", "expected"),
+    [
+        ("发票如何开具呢？", "发票 如何 开具"),
+        ("在APP交100元", "在 app 交 100 元"),
+        ("I don't know; it’s 3.5%!", "i do n't know it 's 3.5 %"),
+        ("learn C++ or C#", "learn c + + or c #"),
+        ("-5 or 5, covid-19", "− 5 or 5 covid 19"),
+        ("Un café à Zürich", "un café à zürich"),
+        ("मुझे हिंदी पसंद", "मुझे हिंदी पसंद"),
+        ("Где мой возврат?", "где мой возврат"),
+        ("去酒吧吧", "去 酒吧"),
+        ("吗？", "吗 ?"),
+        (" \t\u200b\u3000", ""),
+    ],
+)
+def test_words(text, expected):
+    assert words(text) == tuple(expected.split())
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("ＡＢＣ１２３", "abc123"),
+        ("怎 么 开\u3000发 票", "怎么开发票"),
+        ("怎麼開發票", "怎么开发票"),
+        ("裡面的帳號看著不對", "里面的账号看着不对"),
+        ("cafe\u0301", "CAFÉ"),
+        ("交 100 元", "交100元"),
+    ],
+)
+def test_forms_of_one_text_are_equal(first, second):
+    assert words(first) == words(second)
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [("-5", "5"), ("3.5", "35"), (".5", "5"), ("能退吗", "不能退吗"), ("a != b", "a = b"), ("🦊", "🐙"), ("?", "!")],
+)
+def test_meaning_is_kept(first, second):
+    assert words(first) != words(second)
+
+
+@pytest.mark.parametrize("region", ["s2t", "s2tw", "s2hk"])
+def test_the_example_reads_the_same_in_traditional_characters(region):
+    from samesense.example.help_desk import labelled_pairs
+
+    convert = OpenCC(region).convert
+    assert [text for text in {pair[0] for pair in labelled_pairs()[0]} if words(convert(text)) != words(text)] == []
+
+
+@given(st.text(st.characters(exclude_categories=["Cf", "Cc", "Zs", "Zl", "Zp", "Mn"]), min_size=1))
+def test_visible_text_never_comes_out_empty_and_outer_spaces_do_not_count(text):
+    assert words(text)
+    assert words(f"  {text}\n") == words(text)
+
+
+def test_dictionary_keeps_a_word_whole_in_that_segmenter_only():
+    assert "微粒贷" in Segmenter(dictionary=["微粒貸"]).words("微粒贷怎么开通")
+    assert "微粒贷" not in words("微粒贷怎么开通")
+
+
+def test_synonyms_become_their_lines_first_term():
+    segmenter = Segmenter(synonyms=[["个税", "个人所得税"], ["VAT", "value added tax"], ["levy", "value"]])
+    assert segmenter.words("个人所得税怎么交") == segmenter.words("个税怎么交")
+    assert segmenter.words("Value-added tax value valued") == ("vat", "levy", "valued")
+
+
+def test_a_synonym_on_two_lines_is_refused():
+    with pytest.raises(InputError, match='"b" stands on two lines'):
+        Segmenter(synonyms=[["a", "b"], ["c", "b"]])
+
+
+@pytest.mark.parametrize("sign", ["不", "7", "%"])
+def test_signs_that_carry_meaning_cannot_be_dropped(sign):
+    with pytest.raises(InputError, match="meaning"):
+        Segmenter(dropped=sign)

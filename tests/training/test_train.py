@@ -1,0 +1,127 @@
+from random import Random
+
+import numpy as np
+import pytest
+import torch
+from toys import FRUIT, fruit_pairs, sentence, tiny
+
+import samesense
+from samesense import InputError
+from samesense.tasks import TASKS
+from samesense.training import fitting
+from samesense.training.calibration import calibrate
+from samesense.training.loop import Trainer
+
+PROBES = [pair[:2] for pair in fruit_pairs(20, seed=9)]
+
+
+def train(data=None, net="rdn-mesim", changes=None, **options):
+    options = {"settings": tiny(net, **changes or {}), "epochs": 2, "baseline": False, "threads": 1} | options
+    return samesense.train(data or fruit_pairs(200), net=net, **options)
+
+
+def test_the_same_seed_gives_the_same_model_and_leaves_torch_as_it_was():
+    before = torch.get_rng_state(), torch.get_num_threads()
+    changes = {"skip_gram": True, "bf16": True}
+    first, again, other = (
+        train(fruit_pairs(1600), changes=changes, threads=2, epochs=1, seed=seed).score(PROBES).tolist()
+        for seed in (1, 1, 2)
+    )
+    assert first == again != other
+    assert torch.equal(torch.get_rng_state(), before[0])
+    assert torch.get_num_threads() == before[1]
+
+
+def test_early_stopping_restores_the_best_weights(monkeypatch):
+    def scripted(*figures):
+        coming = iter(figures)
+        monkeypatch.setattr(
+            fitting,
+            "measure",
+            lambda *_: (
+                {"auc": next(coming, 0.5), "accuracy": 0.5} | dict.fromkeys(["precision", "recall", "f1", "ece"])
+            ),
+        )
+        return train(net="lexical", epochs=len(figures))
+
+    stopped = scripted(0.6, 0.9, *[0.7] * 20)
+    assert stopped.config["training"]["best_epoch"] == 2
+    assert len(stopped.config["training"]["watched"]) == 10
+    assert stopped.score(PROBES).tolist() == scripted(0.6, 0.9).score(PROBES).tolist()
+
+
+def test_ctrl_c_saves_a_usable_model_and_resume_ends_like_an_unbroken_run(tmp_path, monkeypatch):
+    step = Trainer._step
+
+    def interrupted(self, horizon):
+        if len(self.history.dev) == 1 and self.history.steps % 3 == 0:
+            raise KeyboardInterrupt
+        step(self, horizon)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_step", interrupted)
+        with pytest.raises(KeyboardInterrupt):
+            train(out=tmp_path / "model", epochs=3)
+    assert samesense.load(tmp_path / "model").score(PROBES).tolist() == train(epochs=1).score(PROBES).tolist()
+    with pytest.raises(InputError, match="other data or settings"):
+        train(out=tmp_path / "model", epochs=3, resume=True, seed=5)
+    resumed, unbroken = train(out=tmp_path / "model", epochs=3, resume=True), train(epochs=3)
+    assert resumed.config == unbroken.config
+    assert resumed.score(PROBES).tolist() == unbroken.score(PROBES).tolist()
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+def test_a_loss_that_turns_nan_stops_with_a_reason():
+    with pytest.raises(InputError, match="stopped being a number"):
+        train(changes={"learning_rate": 1e30})
+
+
+def test_the_papers_recipe_is_reachable():
+    recipe = {"optimizer": "sgd", "tune_vectors": False, "character_dim": 0, "averaging": 0}
+    assert train(net="arc1", changes=recipe).config["settings"].items() >= recipe.items()
+
+
+@pytest.mark.parametrize("shape", ["groups", "triples", "paraphrases only"])
+def test_files_without_labels_can_be_learned_from(shape):
+    rng = Random(0)
+    kinds = [*FRUIT, *(f"kind{letter}" for letter in "abcdefghijklmnopqrstuvwxyz")]
+    data = {
+        "groups": [(sentence(rng, kind), f"about {kind}") for kind in kinds * 10],
+        "triples": [
+            (sentence(rng, a), sentence(rng, a), sentence(rng, b))
+            for a, b in zip(kinds * 9, kinds[::-1] * 9, strict=True)
+        ],
+        "paraphrases only": [(sentence(rng, kind), sentence(rng, kind)) for kind in kinds * 9],
+    }[shape]
+    matcher = train(data, net="lexical", epochs=5, task="paraphrase" if shape == "paraphrases only" else None)
+    assert matcher.task == ("rank" if shape == "triples" else "paraphrase")
+    assert matcher.rank("buy plum", ["some pear", "some plum", "buy mango"])[0].text == "some plum"
+    assert matcher.evaluate(data)[TASKS[matcher.task].watched] > 0.8
+
+
+def test_dictionary_and_synonyms_are_saved_in_the_model(tmp_path):
+    (tmp_path / "words.txt").write_text("微粒贷 10 n\n", "utf-8")
+    (tmp_path / "synonyms.txt").write_bytes("# 常用的同义词\n苹果，林檎，apple\n".encode("gbk"))
+    train(net="lexical", dictionary=tmp_path / "words.txt", synonyms=tmp_path / "synonyms.txt", out=tmp_path / "model")
+    assert samesense.load(tmp_path / "model").score([("想要林檎", "想要 Apple")]).tolist() == [1]
+    assert '"dictionary": ["微粒贷"]' in (tmp_path / "model" / "text.json").read_text("utf-8")
+
+
+def test_the_user_hears_of_conflicts_overlap_and_data_that_wants_ranking(caplog):
+    rows = [(f"question {n // 4}", f"answer {n}", int(n % 4 == 0)) for n in range(80)]
+    train([*rows, ("Answer 1", "question 0", 1)], dev=rows[4:8], net="lexical")
+    assert "1 pair labelled in more than one way: rows 2, 81" in caplog.text
+    assert "4 examples also in the training data" in caplog.text
+    assert "--task rank" not in caplog.text
+    train(rows, net="lexical")
+    assert "--task rank" in caplog.text
+
+
+def test_calibration_undoes_overconfidence():
+    rng = np.random.default_rng(0)
+    logits = rng.normal(size=20_000)
+    targets = (rng.random(len(logits)) < 1 / (1 + np.exp(-logits))).astype(float)
+    found = calibrate(TASKS["paraphrase"], 4 * logits[:, None] + 2, targets)
+    assert (found.slope, found.offset, found.threshold) == pytest.approx((0.25, -0.5, 0.5), abs=0.04)
+    assert calibrate(TASKS["classify"], np.c_[0 * logits, 4 * logits], targets).slope == pytest.approx(0.25, abs=0.02)
+    assert calibrate(TASKS["rank"], -logits[:, None], targets).slope > 0
