@@ -16,3 +16,4 @@ def test_the_demo_runs_and_says_what_its_data_is(run, monkeypatch):
     assert "model-written and model-labelled, and is not tax advice" in printed
     assert "accuracy" in printed
     assert "怎么开发票 | 发票如何开具" in printed
+    assert [line.split()[1] for line in printed.splitlines()[-3::2]] == ["void_invoice", "(no"]

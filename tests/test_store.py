@@ -87,7 +87,7 @@ def test_a_graph_with_external_tensors_is_refused(model, tmp_path, monkeypatch):
     onnx.save(onnx.load(model / "model.onnx"), "split.onnx", save_as_external_data=True, location="outside.bin")
     files = {**read_folder(model), "model.onnx": (tmp_path / "split.onnx").read_bytes()}
     write_folder(tmp_path / "split", files, overwrite=False)
-    with pytest.raises(InputError, match="not a whole model"):
+    with pytest.raises(InputError, match="is not whole"):
         samesense.load(tmp_path / "split")
 
 

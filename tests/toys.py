@@ -4,6 +4,7 @@ from functools import cache
 from random import Random
 
 import samesense
+from samesense.example.help_desk import questions
 from samesense.nets.catalogue import CATALOGUE
 
 FRUIT = ["apple", "pear", "plum", "mango", "苹果", "香蕉"]
@@ -53,3 +54,18 @@ def tiny_matcher(net="lexical", task="paraphrase"):
 def write_tsv(path, rows):
     path.write_text("".join("\t".join(map(str, row)) + "\n" for row in rows), "utf-8")
     return path
+
+
+SHEET = [
+    {"question": "How do I reset my password?", "answer": "Use the link on the login page."},
+    {"question": "When is the filing deadline?", "answer": "On 31 March."},
+    {"question": "Where is my tax refund?", "answer": "Refunds take ten days."},
+    {"question": "怎么开发票", "answer": "在发票页面申请。"},
+    {"question": "Can I pay by credit card?", "answer": "Yes, with a fee."},
+]
+
+
+def intents(count=12):
+    """Phrasings of the example's first intents: most to build from, and the rest to ask."""
+    rows = [(row["text"], row["intent"]) for row in questions()[: 30 * count]]
+    return [row for at, row in enumerate(rows) if at % 5 != 2], rows[2::5]

@@ -4,14 +4,27 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
+    from samesense.duplicates import Groups, dedupe
     from samesense.errors import InputError
+    from samesense.faq.desk import Faq, Reply, Suggestion
     from samesense.matcher import Hit, Matcher, load
     from samesense.training.job import train
 
-__all__ = ["Hit", "InputError", "Matcher", "load", "train"]
+__all__ = ["Faq", "Groups", "Hit", "InputError", "Matcher", "Reply", "Suggestion", "dedupe", "load", "train"]
 
 # Imported on first use, so that a program that only scores never pays for torch.
-_HOMES = {"Hit": "matcher", "InputError": "errors", "Matcher": "matcher", "load": "matcher", "train": "training.job"}
+_HOMES = {
+    "Faq": "faq.desk",
+    "Groups": "duplicates",
+    "Hit": "matcher",
+    "InputError": "errors",
+    "Matcher": "matcher",
+    "Reply": "faq.desk",
+    "Suggestion": "faq.desk",
+    "dedupe": "duplicates",
+    "load": "matcher",
+    "train": "training.job",
+}
 
 
 def __getattr__(name: str) -> Any:

@@ -6,10 +6,11 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from os import PathLike
 from pathlib import Path
-from typing import Any, Unpack
+from typing import Any, TypeVar, Unpack
 
 import numpy as np
 
+from samesense.alignment import Alignment, align
 from samesense.arrays import Floats, Ints
 from samesense.data.examples import read_examples
 from samesense.data.formats import Source
@@ -20,14 +21,15 @@ from samesense.data.sampling import EVALUATION_NEGATIVES, fixed_pairs
 from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted
 from samesense.evaluation import Metrics, measure, tie_breakers
-from samesense.runtime import Graph, run_pairs, usable_threads
-from samesense.store import Files, read_folder, write_folder
+from samesense.runtime import ALIGNMENT, Graph, run_pairs, usable_threads
+from samesense.store import Files, open_folder, write_folder
 from samesense.tasks import TASKS, Calibration
 from samesense.text.batching import Limits, canonical_order
 from samesense.text.segmenter import Segmenter
 from samesense.text.vocabulary import Corpus, Vocabulary
 
 CONFIG, TEXT, GRAPH = "config.json", "text.json", "model.onnx"
+Score = TypeVar("Score", float, Floats)
 log = logging.getLogger(__name__)
 
 
@@ -43,14 +45,14 @@ class Matcher:
     """A trained model. Get one from `samesense.train` or `samesense.load`; threads and processes may share it."""
 
     def __init__(self, files: Files, threads: int | None = None) -> None:
-        self._files, self._asked_threads, self._threads = files, threads, usable_threads(threads)
+        self.files, self._asked_threads, self._threads = files, threads, usable_threads(threads)
         self.config: dict[str, Any] = json.loads(files[CONFIG])
         """The net, its settings, the task and the figures from training."""
         self._labels = Labels(**self.config["labels"])
         self._calibration = Calibration(**self.config["calibration"])
         self._limits = Limits(**self.config["limits"])
         text = json.loads(files[TEXT])
-        self._segmenter = Segmenter(**text["segmenter"])
+        self.segmenter = Segmenter(**text["segmenter"])
         self._vocabulary = Vocabulary(**text["vocabulary"])
         self._graph = Graph(files[GRAPH])
 
@@ -58,7 +60,7 @@ class Matcher:
         return f"<Matcher: {self.config['net']} for {self.task}>"
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[Files, int | None]]:
-        return Matcher, (self._files, self._asked_threads)
+        return Matcher, (self.files, self._asked_threads)
 
     @property
     def task(self) -> str:
@@ -75,7 +77,7 @@ class Matcher:
         return self._calibration.threshold
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        write_folder(Path(folder), self._files, overwrite=overwrite)
+        write_folder(Path(folder), self.files, overwrite=overwrite)
 
     def score(self, pairs: Source, **options: Unpack[ReadOptions]) -> Floats:
         """One score for each pair, in order; for `classify`, a row of probabilities in the order of `labels`."""
@@ -99,12 +101,11 @@ class Matcher:
 
     def rank(self, query: str, candidates: Source, top: int | None = None, **options: Unpack[ReadOptions]) -> list[Hit]:
         """The candidates that best match the query, best first."""
-        if self.task == "classify":
-            raise InputError("a classify model has no one score to rank by; train with yes/no labels or grades")
+        comparing_matcher(self, None)
         if top is not None and top < 1:
             raise InputError(f"top is {top}; give 1 or more")
         texts = read_texts(candidates, options)
-        words, ids = self._segmenter.distinct(plain_texts([query], "the query", options) + texts)
+        words, ids = self.segmenter.distinct(plain_texts([query], "the query", options) + texts)
         scores = self.score_encoded(self._vocabulary.encode(words), np.full(len(texts), ids[0]), ids[1:])
         contenders = np.flatnonzero(scores >= np.sort(scores)[-top:][:1]) if top else np.arange(len(texts))
         order = contenders[np.lexsort((tie_breakers(words, ids[1:][contenders]), -scores[contenders]))]
@@ -115,7 +116,7 @@ class Matcher:
         examples = read_examples(
             pairs, options, labels=self._labels, remembered=self.config["columns"], keep_blank_texts=True
         )
-        words, ids = self._segmenter.distinct(examples.texts)
+        words, ids = self.segmenter.distinct(examples.texts)
         given = examples.index(ids)
         judged = fixed_pairs(given, self.task)
         if judged is not given:
@@ -126,8 +127,16 @@ class Matcher:
         scores = self.score_encoded(self._vocabulary.encode(words), judged.left, judged.right)
         return {"rows": len(examples.numbers), **measure(self.task, judged, scores, self.threshold, words)}
 
+    def align(self, left: str, right: str) -> Alignment:
+        """Which positions go together: by the net's attention if it has any, and otherwise by equal strings."""
+        words = [self.segmenter.words(text) for text in plain_texts([left, right], "the text", {})]
+        if not self._graph.aligns or not all(words):
+            return align(words[0], words[1])
+        corpus, sides = self._vocabulary.encode(words), (np.array([0]), np.array([1]))
+        return align(words[0], words[1], self._graph(self._limits.arrays(corpus, *sides), ALIGNMENT)[0])
+
     def score_texts(self, left: Sequence[str], right: Sequence[str]) -> Floats:
-        words, ids = self._segmenter.distinct([*left, *right])
+        words, ids = self.segmenter.distinct([*left, *right])
         return self.score_encoded(self._vocabulary.encode(words), ids[: len(left)], ids[len(left) :])
 
     def score_encoded(self, corpus: Corpus, left: Ints, right: Ints) -> Floats:
@@ -154,16 +163,23 @@ class Matcher:
         scores[open_rows] = self._labels.low + (self._labels.high - self._labels.low) * shares[copies]
         return scores
 
+    def shares(self, scores: Score) -> Score:
+        """Scores between 0 and 1, whatever the scale of the grades."""
+        return (scores - self._labels.low) / (self._labels.high - self._labels.low)
+
     def _lowest(self, rows: int) -> Floats:
         return np.full((rows, len(self.labels)) if self.task == "classify" else rows, self._labels.low)
 
 
 def load(folder: str | PathLike[str], *, threads: int | None = None) -> Matcher:
     """Open a saved model. This needs no network, no torch and no scikit-learn."""
-    files = read_folder(Path(folder))
-    try:
+    with open_folder(Path(folder), CONFIG) as files:
         return Matcher(files, threads)
-    except InputError:
-        raise
-    except Exception as error:  # ONNX Runtime's errors share no base class
-        raise InputError(f"{folder}: is not a whole model ({error}); copy the whole folder again") from error
+
+
+def comparing_matcher(given: Matcher | str | PathLike[str] | None, threads: int | None) -> Matcher | None:
+    """The matcher that a job was given, if it has the one score a pair that the job needs."""
+    matcher = given if given is None or isinstance(given, Matcher) else load(given, threads=threads)
+    if matcher and matcher.task == "classify":
+        raise InputError("a classify model has no one score to compare by; train with yes/no labels or grades")
+    return matcher

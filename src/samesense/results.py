@@ -1,12 +1,16 @@
-"""Scores as columns beside the rows that they belong to."""
+"""Results as columns beside the rows that they belong to."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
 
 from samesense.arrays import Floats
 from samesense.data.formats import Source
-from samesense.data.inputs import pair_tables
-from samesense.data.table import ReadOptions
+from samesense.data.inputs import pair_tables, text_table
+from samesense.data.table import ReadOptions, Table
 from samesense.matcher import Matcher
+
+if TYPE_CHECKING:
+    from samesense.duplicates import Groups
 
 _DECIMALS = 6
 
@@ -22,16 +26,30 @@ def result_columns(matcher: Matcher, scores: Floats) -> dict[str, Sequence[objec
 
 
 def scored_rows(matcher: Matcher, source: Source, options: ReadOptions) -> Iterator[Sequence[object]]:
-    """A header, then every input row with its results. An input column that has a result's name becomes `input_…`."""
-    header: list[str] = []
-    for table, roles, sides in pair_tables(source, options, matcher.config["columns"]):
+    """A header, then every input row with its results."""
+    for number, (table, roles, sides) in enumerate(pair_tables(source, options, matcher.config["columns"])):
         results = result_columns(matcher, matcher.score_texts(*sides))
-        if not header:
-            roles_at = {at: role for role, at in roles.items()}
-            for at in range(len(table.columns)):
-                name = (table.header[at] if table.header else "") or roles_at.get(at, f"column_{at + 1}")
-                while name in results or name in header:
-                    name = f"input_{name}"
-                header.append(name)
-            yield [*header, *results]
+        if not number:
+            yield _header(table, roles, results)
         yield from zip(*table.columns, *results.values(), strict=True)
+
+
+def grouped_rows(
+    source: Source, options: ReadOptions, find: Callable[[list[str]], "Groups"]
+) -> Iterator[Sequence[object]]:
+    """A header, then every input row with its group of duplicates and that group's representative."""
+    table, column, texts = text_table(source, options)
+    groups = find(texts)
+    yield _header(table, {"text": column}, ["group", "representative"])
+    yield from zip(*table.columns, groups.group.tolist(), map(texts.__getitem__, groups.representative), strict=True)
+
+
+def _header(table: Table, roles: Mapping[str, int], results: Collection[str]) -> list[str]:
+    """An input column that has a result's name becomes `input_…`."""
+    roles_at, header = {at: role for role, at in roles.items()}, []
+    for at in range(len(table.columns)):
+        name = (table.header[at] if table.header else "") or roles_at.get(at, f"column_{at + 1}")
+        while name in results or name in header:
+            name = f"input_{name}"
+        header.append(name)
+    return [*header, *results]

@@ -14,6 +14,7 @@ from samesense.errors import InputError
 from samesense.text.batching import Limits, like_length_batches
 from samesense.text.vocabulary import Corpus
 
+OUTPUTS, ALIGNMENT = "outputs", "alignment"
 _BATCH_ROWS, _BATCH_TOKENS = 128, 3072  # small enough for a batch's activations to stay in one core's cache
 
 
@@ -32,19 +33,21 @@ def usable_threads(asked: int | None) -> int:
 
 
 class Graph:
-    def __init__(self, model: bytes) -> None:
+    def __init__(self, model: bytes, threads: int = 1) -> None:
+        """Small nets keep one thread: cores take a batch each, which beats sharing every operator among them."""
         options = onnxruntime.SessionOptions()
-        # Cores take a batch each, which beats sharing every small operator among them.
-        options.intra_op_num_threads = 1
+        options.intra_op_num_threads = threads
+        options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve the caller
         options.enable_mem_pattern = False  # it plans memory for each new shape, and few shapes come twice
         options.log_severity_level = 4
         # A graph loaded from bytes would look for external tensors in the current folder. Leave it nowhere to look.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
         self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
         self.inputs: list[str] = [given.name for given in self._session.get_inputs()]
+        self.aligns = ALIGNMENT in (output.name for output in self._session.get_outputs())
 
-    def __call__(self, arrays: Named) -> Floats:
-        outputs: Floats = self._session.run(["outputs"], {name: arrays[name] for name in self.inputs})[0]
+    def __call__(self, arrays: Named, output: str = OUTPUTS) -> Floats:
+        outputs: Floats = self._session.run([output], {name: arrays[name] for name in self.inputs})[0]
         return outputs
 
 

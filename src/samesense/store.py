@@ -39,6 +39,21 @@ def read_folder(folder: Path) -> Files:
     return files
 
 
+@contextmanager
+def open_folder(folder: Path, needed: str) -> Iterator[Files]:
+    """The files, with any failure to make sense of them blamed on the folder. `needed` marks its kind."""
+    if needed not in (files := read_folder(folder)):
+        raise InputError(
+            f"{folder}: has no {needed}; `samesense faq` and Faq.load take an FAQ, and the other commands a model"
+        )
+    try:
+        yield files
+    except InputError:
+        raise
+    except Exception as error:  # ONNX Runtime's errors share no base class
+        raise InputError(f"{folder}: is not whole ({error}); copy the whole folder again") from error
+
+
 def check_destination(folder: Path, *, overwrite: bool) -> None:
     """Fail now if `write_folder` would."""
     with _draft_beside(folder):
@@ -63,7 +78,7 @@ def write_folder(folder: Path, files: Files, *, overwrite: bool) -> None:
 
 def _read_manifest(folder: Path) -> dict[str, str]:
     if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder; give the one that `samesense train --out` wrote")
+        raise InputError(f"{folder}: there is no such folder; give the one that --out named")
     if not (folder / MANIFEST).is_file():
         raise InputError(f"{folder}: has no {MANIFEST}, so samesense did not write it; check the path")
     try:
@@ -96,7 +111,9 @@ def _check_replaceable(folder: Path, overwrite: bool) -> None:
     if MANIFEST not in present:
         raise InputError(f"{folder}: holds files that samesense did not write; name a new folder")
     if not overwrite:
-        raise InputError(f"{folder}: already holds a model; replace it with --overwrite, or name a new folder")
+        raise InputError(
+            f"{folder}: already holds a model or an FAQ; replace it with --overwrite, or name a new folder"
+        )
     if foreign := sorted(present - {MANIFEST, *_read_manifest(folder)}):
         raise InputError(f"{folder}: replacing it would delete {listing(map(quote, foreign))}; move that out first")
 

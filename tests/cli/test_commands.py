@@ -53,7 +53,7 @@ def test_output_files_read_back(run, model, tmp_path, name):
 
 
 def test_classify_gives_each_class_a_column(run, tmp_path):
-    tiny_matcher("lexical", "classify").save(tmp_path / "m")
+    tiny_matcher("esim", "classify").save(tmp_path / "m")
     printed = run("score", tmp_path / "m", "--input", write_tsv(tmp_path / "in", [("buy apple", "apple never")]))
     (row,) = csv.DictReader(io.StringIO(printed.out))
     assert list(row) == ["left", "right", "score", "prediction", "p_other", "p_refused", "p_same"]

@@ -6,13 +6,25 @@ from typing import Annotated
 
 import typer
 
-from samesense.cli import scoring, training
+from samesense.cli import faq, scoring, training
 from samesense.errors import InputError
 from samesense.notes import for_terminal, show_notes
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (training.train, scoring.evaluate, scoring.score, scoring.rank, training.nets, training.demo):
+for command in (
+    training.train,
+    scoring.evaluate,
+    scoring.score,
+    scoring.rank,
+    faq.dedupe,
+    scoring.serve,
+    training.nets,
+    training.demo,
+):
     app.command()(command)
+app.add_typer(faq_app := typer.Typer(no_args_is_help=True), name="faq", help="Build, ask, evaluate or update an FAQ.")
+for faq_command in (faq.build, faq.ask, faq.evaluate, faq.update):
+    faq_app.command()(faq_command)
 
 
 def _print_version(asked: bool) -> None:

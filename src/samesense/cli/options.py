@@ -19,10 +19,12 @@ Right = Annotated[str | None, _reading("The second text or the candidate.")]
 Label = Annotated[str | None, _reading("The label or grade.")]
 Text = Annotated[str | None, _reading("The text, in a file with one text a row.")]
 Group = Annotated[str | None, _reading("The text's group or intent.")]
+Answer = Annotated[str | None, _reading("The answer.")]
 Positive = Annotated[str | None, _reading("The label that means a match.", "VALUE")]
 Encoding = Annotated[str | None, _reading("The file's encoding, if the detected one is wrong.", "NAME")]
 Truncate = Annotated[bool, _reading("Cut texts at 5,000 characters instead of refusing them.", None, "--truncate")]
 Threads = Annotated[int | None, Option(metavar="N", help="Cores to use; by default all that are available.")]
+Output = Annotated[Path | None, Option(metavar="FILE", help=".csv, .tsv, .xlsx, .json, .jsonl or .parquet.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
 
 

@@ -17,6 +17,10 @@ def print_table(rows: Sequence[Sequence[object]]) -> None:
         print("  ".join([*map(str.ljust, row[:-1], widths), row[-1]]))
 
 
+def print_text(text: str) -> None:
+    print(for_terminal(text.replace("\r\n", "\n")))
+
+
 def print_metrics(metrics: Mapping[str, float | None]) -> None:
     def shown(value: float | None) -> str:
         return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.4f}"

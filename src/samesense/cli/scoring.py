@@ -1,5 +1,6 @@
 """The commands that use a saved model."""
 
+import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -36,7 +37,7 @@ def score(
     model: o.Model,
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT TEXT]", help="One pair.")] = None,
     source: Annotated[str | None, Option("--input", metavar="PAIRS", help="A table of pairs; - for stdin.")] = None,
-    output: Annotated[Path | None, Option(metavar="FILE", help=".csv, .tsv, .xlsx, .json, .jsonl or .parquet.")] = None,
+    output: o.Output = None,
     as_json: o.Json = False,
     threads: o.Threads = None,
     left: o.Left = None,
@@ -85,3 +86,15 @@ def rank(
         print_json([asdict(hit) for hit in hits])
     else:
         print_table([(f"{hit.score:.4f}", hit.text) for hit in hits])
+
+
+def serve(
+    folder: Annotated[Path, Argument(metavar="DIR", help="A saved model or FAQ.")],
+    host: Annotated[str, Option(metavar="H", help="Any but loopback needs a key in SAMESENSE_API_KEY.")] = "127.0.0.1",
+    port: Annotated[int, Option(metavar="P", help="0 picks a free one.")] = 8000,
+    threads: o.Threads = None,
+) -> None:
+    """Serve a model or an FAQ over HTTP, with a page to try it on."""
+    from samesense.server import running
+
+    running.serve(folder, host, port, os.environ.get(running.KEY_VARIABLE), threads)

@@ -81,9 +81,17 @@ def nets(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this 
 
 
 def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model in this folder.")] = None) -> None:
-    """Train on the bundled tax help desk, evaluate, and score new pairs."""
+    """Train on the bundled tax help desk, evaluate, score new pairs, and ask an FAQ."""
     from samesense.cli.printing import print_metrics
-    from samesense.example.help_desk import CANDIDATES, NEW_PAIRS, NOTICE, QUERY, labelled_pairs
+    from samesense.example.help_desk import (
+        CANDIDATES,
+        NEW_PAIRS,
+        NEW_QUESTIONS,
+        NOTICE,
+        QUERY,
+        labelled_pairs,
+        questions,
+    )
 
     print(NOTICE, end="\n\n", flush=True)
     train_pairs, dev_pairs, test_pairs = labelled_pairs()
@@ -96,3 +104,7 @@ def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model 
     print_table([(f"{score:.3f}", label, " | ".join(pair)) for score, label, pair in decided])
     print(f"\nThe best matches for {QUERY!r}:")
     print_table([(f"{hit.score:.3f}", hit.text) for hit in matcher.rank(QUERY, CANDIDATES, top=3)])
+    print("\nThe same questions as an FAQ, which names the intent or declines:")
+    faq = samesense.Faq.build(questions(), encoder=None, quiet=True)
+    replies = zip(faq.ask_many(NEW_QUESTIONS), NEW_QUESTIONS, strict=True)
+    print_table([(f"{reply.score:.3f}", reply.answer or "(no answer)", question) for reply, question in replies])

@@ -16,7 +16,7 @@ Roles = dict[str, int]
 _CODE = re.compile(r"[A-Za-z]{0,8}[-_]?\d[\d\-_:/. T]*|[\da-f-]{16,}")
 
 
-class _Column:
+class Column:
     def __init__(self, table: Table, at: int) -> None:
         self.table, self.at = table, at
         self.name = table.header[at] if table.header else ""
@@ -65,10 +65,10 @@ class _Column:
         return few and all(len(value) <= 30 for value, _ in self.sample)
 
 
-class _Chooser:
+class Chooser:
     def __init__(self, table: Table, options: ReadOptions, remembered: Mapping[str, str]) -> None:
         self.table = table
-        self.columns = [_Column(table, at) for at in range(len(table.columns))]
+        self.columns = [Column(table, at) for at in range(len(table.columns))]
         self.roles: Roles = {}
         for role in COLUMN_OPTIONS:
             if (given := options.get(role)) is not None:
@@ -95,21 +95,21 @@ class _Chooser:
             f"give --{role} a column's name, or its number from 1"
         )
 
-    def free(self, *, ids: bool = False) -> list[_Column]:
+    def free(self, *, ids: bool = False) -> list[Column]:
         unused = (column for column in self.columns if column.at not in self.roles.values())
         return [column for column in unused if (column.values or column.name) and (ids or not column.is_id)]
 
-    def named(self, role: str) -> list[_Column]:
+    def named(self, role: str) -> list[Column]:
         return [column for column in self.free() if column.key in ROLES[role]]
 
-    def wordy(self) -> list[_Column]:
+    def wordy(self) -> list[Column]:
         return [column for column in self.free() if column.values and not column.is_value]
 
-    def take(self, role: str, candidates: list[_Column]) -> None:
+    def take(self, role: str, candidates: list[Column]) -> None:
         if role not in self.roles and len(candidates) == 1:
             self.roles[role] = candidates[0].at
 
-    def refuse(self, problem: str, candidates: list[_Column] | None, way_out: str) -> InputError:
+    def refuse(self, problem: str, candidates: list[Column] | None, way_out: str) -> InputError:
         titles = self.table.titles([column.at for column in candidates] if candidates else None)
         return InputError(f"{self.table.name}: {problem} {titles}; {way_out}")
 
@@ -195,7 +195,7 @@ class _Chooser:
 
 def example_roles(table: Table, options: ReadOptions, task: str | None, remembered: Mapping[str, str]) -> Roles:
     """For training and evaluating. `remembered` holds the column names that a model was trained on."""
-    chooser = _Chooser(table, options, remembered)
+    chooser = Chooser(table, options, remembered)
     if (task != "rank" or "group" in chooser.roles or chooser.named("group")) and chooser.take_groups():
         return chooser.roles
     chooser.take_named_sides()
@@ -207,7 +207,7 @@ def example_roles(table: Table, options: ReadOptions, task: str | None, remember
 
 def pair_roles(table: Table, options: ReadOptions, remembered: Mapping[str, str]) -> Roles:
     """For scoring: two texts, whatever else the table holds."""
-    chooser = _Chooser(table, options, remembered)
+    chooser = Chooser(table, options, remembered)
     chooser.take_named_sides()
     chooser.take_sides(triples=False)
     return chooser.roles
@@ -215,7 +215,7 @@ def pair_roles(table: Table, options: ReadOptions, remembered: Mapping[str, str]
 
 def text_column(table: Table, options: ReadOptions) -> int:
     """For a list of texts."""
-    chooser = _Chooser(table, options, {})
+    chooser = Chooser(table, options, {})
     for candidates in (chooser.columns, chooser.named("right"), chooser.named("text"), chooser.wordy()):
         chooser.take("text", candidates)
     if "text" not in chooser.roles:

@@ -12,6 +12,7 @@ _ROLES = {
     " score grade rating relevance relatedness judgment judgement class y"
     " 标签 標籤 标注 是否相似 是否匹配 相似度 分数 得分",
     "text": "text texts utterance phrasing sentence question query title content 文本 句子 问题 问句 问法 内容",
+    "answer": "answer answers response reply solution a 答案 回答 回复 解答 标准答案",
     "group": "group intent category cluster entry faq class label 意图 类别 分类 分组 标签",
 }
 ROLES = {role: frozenset(names.split()) for role, names in _ROLES.items()}
@@ -29,6 +30,11 @@ def header_key(name: str) -> str:
 
 def is_id(name: str) -> bool:
     return len(name.split()) <= 2 and bool(_ID.search(name.strip()))
+
+
+def is_row_counter(name: str) -> bool:
+    """An id that changes when rows move."""
+    return bool(re.fullmatch(r"row|no|index|idx|unnamed\d*|序号|", header_key(name)))
 
 
 def side_of(name: str) -> str | None:

@@ -27,9 +27,15 @@ def plain_texts(cells: Iterable[object], what: str, options: ReadOptions, first:
 def read_texts(source: Source, options: ReadOptions) -> list[str]:
     if isinstance(source, list | tuple) and all(cell is None or isinstance(cell, str) for cell in source):
         return plain_texts(source, "the text", options)
+    return text_table(source, options)[2]
+
+
+def text_table(source: Source, options: ReadOptions) -> tuple[Table, int, list[str]]:
+    """A list or a table, with its column of texts by number and by content."""
     table = read_table(source, options, maybe_list=True)
-    _refuse_shifted(table)
-    return table.texts(text_column(table, options), truncate=options.get("truncate", False))
+    refuse_shifted(table)
+    column = text_column(table, options)
+    return table, column, table.texts(column, truncate=options.get("truncate", False))
 
 
 def pair_tables(
@@ -39,7 +45,7 @@ def pair_tables(
     roles: Roles = {}
     for table in read_chunks(source, options, rows=CHUNK_ROWS):
         roles = roles or pair_roles(table, options, remembered)
-        _refuse_shifted(table)
+        refuse_shifted(table)
         left, right = (table.texts(roles[side], truncate=options.get("truncate", False)) for side in ("left", "right"))
         yield table, roles, (left, right)
 
@@ -75,7 +81,7 @@ def _sides(pairs: Sequence[Any], first: int, options: ReadOptions) -> Sides:
     return left, right
 
 
-def _refuse_shifted(table: Table) -> None:
+def refuse_shifted(table: Table) -> None:
     if table.overflow:
         raise InputError(
             f"{table.name}, {table.rows_named(table.overflow)}: more cells than columns, so the texts are unclear; "

@@ -25,12 +25,13 @@ class ReadOptions(TypedDict, total=False):
     label: str | int | None
     text: str | int | None
     group: str | int | None
+    answer: str | int | None
     positive: object
     encoding: str | None
     truncate: bool
 
 
-COLUMN_OPTIONS = ("left", "right", "label", "text", "group")
+COLUMN_OPTIONS = ("left", "right", "label", "text", "group", "answer")
 
 
 @dataclass

@@ -21,14 +21,19 @@ CANDIDATES = [
     "How do I void an invoice?",
     "I forgot my password",
 ]
+NEW_QUESTIONS = ["开错了的发票要怎么作废", "how long until I get my refund?", "Which team won the football last night?"]
 _HELD_OUT = 2  # phrasings of each intent in each language, for dev and again for test
+
+
+def questions() -> list[dict[str, str]]:
+    return list(csv.DictReader((files(__package__) / "questions.csv").read_text("utf-8").splitlines()))
 
 
 def labelled_pairs() -> tuple[list[Pair], list[Pair], list[Pair]]:
     """Training, dev and test pairs. No question stands in two of them, and half of the non-matches are near-misses."""
     rng = Random(0)
     phrasings: dict[tuple[str, str, str], list[str]] = defaultdict(list)
-    for row in csv.DictReader((files(__package__) / "questions.csv").read_text("utf-8").splitlines()):
+    for row in questions():
         phrasings[row["language"], row["topic"], row["intent"]].append(row["text"])
     for texts in phrasings.values():
         rng.shuffle(texts)

@@ -4,9 +4,9 @@ from torch import Tensor, nn
 
 from samesense.nets.base import Net, Sizes, Tokens
 from samesense.nets.layers.convolution import SHORTEST_FIXED_LENGTH, GatedLayer, shrink
-from samesense.nets.layers.dense import mlp
+from samesense.nets.layers.dense import mlp, start_as_a_distance
 from samesense.nets.layers.embedding import Embedding
-from samesense.nets.settings import VectorSettings
+from samesense.nets.settings import Share, VectorSettings
 from samesense.text.batching import Limits
 
 
@@ -17,7 +17,9 @@ class ArcSettings(VectorSettings):
     """positions at which texts are cut, at least 22; 0 takes the training texts' 99th percentile"""
     word_dim: PositiveInt = 50
     character_dim: NonNegativeInt = 50
-    learning_rate: PositiveFloat = 5e-4
+    learning_rate: PositiveFloat = 2e-4
+    token_dropout: Share = 0.0
+    dropout: Share = 0.0
 
     def fixed_length(self, sizes: Sizes) -> int:
         return max(self.length or sizes.usual_length, SHORTEST_FIXED_LENGTH)
@@ -43,7 +45,8 @@ class Arc1(Net):
     """ARC-I: convolve each text alone, then compare the results in an MLP (Hu et al. 2014, section 3.1).
 
     Departures: character vectors join the word vectors, both are tuned, and the optimizer is AdamW; settings undo
-    each. Labelled pairs train with cross-entropy. The towers share their weights in symmetric tasks.
+    each. Labelled pairs train with cross-entropy. The towers share their weights in symmetric tasks, where the
+    MLP starts as a distance between their results.
     """
 
     settings_class = Arc1Settings
@@ -56,6 +59,8 @@ class Arc1(Net):
         towers = [Tower(self.embed.width, settings.maps, length) for _ in range(1 if sizes.symmetric else 2)]
         self.towers = nn.ModuleList(towers)
         self.head = mlp(2 * towers[0].size * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
+        if sizes.symmetric:
+            start_as_a_distance(self.head, lambda weight: weight.view(len(weight), 2, -1, settings.maps))
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         sides = [(self.towers[0], left), (self.towers[-1], right)]

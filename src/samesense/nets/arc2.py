@@ -4,7 +4,7 @@ from torch import Tensor, nn
 from samesense.nets.arc1 import ArcSettings
 from samesense.nets.base import Net, Sizes, Tokens
 from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, real_windows, shrink, windows
-from samesense.nets.layers.dense import mlp
+from samesense.nets.layers.dense import mlp, start_as_a_distance
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.masking import pool, sink_padding
 from samesense.text.batching import Limits
@@ -40,7 +40,8 @@ class PairedWindows(nn.Module):
 class Arc2(Net):
     """ARC-II: convolve over every pair of windows from the two texts (Hu et al. 2014, section 3.2).
 
-    Departures: those of ARC-I. The 2-D kernels are 3 × 3.
+    Departures: those of ARC-I. The 2-D kernels are 3 × 3. In symmetric tasks the weights start near the special case
+    that is ARC-I, and the interactions grow from there.
     """
 
     settings_class = ArcSettings
@@ -54,6 +55,23 @@ class Arc2(Net):
         self.layers = nn.ModuleList(GatedGridLayer(settings.maps, shrink(length, depth)) for depth in (1, 2))
         self.size = shrink(length, layers=3)
         self.head = mlp(self.size**2 * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
+        if sizes.symmetric and settings.maps % 2 == 0:
+            self._start_near_arc1(settings.maps // 2)
+
+    @torch.no_grad()
+    def _start_near_arc1(self, half: int) -> None:
+        """Half of the maps start on the left text and half, with the same filters, on the right."""
+        first = self.paired
+        filters = first.left.weight[:half].clone()
+        for weight in [*first.parameters(), *self.layers.parameters()]:
+            weight.mul_(0.1)
+        first.left.weight[:half] += filters
+        first.right.weight[half:] += filters
+        for weight in (weight for weight in self.layers.parameters() if weight.dim() == 4):
+            filters = torch.randn(half, half, WINDOW) / (WINDOW * half) ** 0.5
+            weight[:half, :half, :, 0] += filters
+            weight[half:, half:, 0, :] += filters
+        start_as_a_distance(self.head, lambda weight: weight.view(len(weight), 2, half, -1).transpose(2, 3))
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         vectors = [self.embed(side) for side in (left, right)]

@@ -28,6 +28,7 @@ class DenseBlock(nn.Module):
         self.cell = BiLSTM(self.width, units)
         self.attend = nn.Linear(self.width, self.width)
         self.norm = MaskedBatchNorm(3 * self.width)
+        nn.init.constant_(self.norm.weight[self.width :], 0.05)  # the new channels start faint and earn their weight
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
         hidden = self.cell(values, mask)
@@ -55,8 +56,8 @@ class Transition(nn.Module):
 class RdnMesim(Net):
     """RDN-MESIM: ESIM with dense recurrent blocks in its encoder, and k-max pooling (Li et al. 2021).
 
-    Chosen where the paper is silent: the widths; k = 3; dropout; channel attention is scaled by the width, without
-    which batch norm's epsilon swamps it.
+    Chosen where the paper is silent: the widths; k = 3; dropout; RDN starts close to the identity; channel attention
+    is scaled by the width, without which batch norm's epsilon swamps it.
     """
 
     settings_class = RdnMesimSettings
@@ -71,7 +72,7 @@ class RdnMesim(Net):
         rdn = [layer for _ in range(settings.blocks) for layer in (DenseBlock(settings.units), Transition(width))]
         self.encoder = nn.ModuleList([BiLSTM(self.embed.width, settings.units), *rdn])
         # Dot products of batch-normed vectors grow with the width; at full size they would saturate the alignment.
-        nn.init.constant_(rdn[-1].norm.weight, width**-0.25)
+        nn.init.constant_(rdn[-1].norm.weight, (24 / width) ** 0.5)
         self.infer = LocalInference(width, settings.projection)
         self.compose = BiLSTM(settings.projection, settings.units)
         self.head = mlp(2 * (2 + self.k) * width, settings.hidden, sizes.outputs, settings.dropout)

@@ -6,6 +6,9 @@ from scipy import optimize, special
 from samesense.arrays import Floats
 from samesense.tasks import Calibration, Task
 
+_NEAR = 0.1  # in score
+_DOUBT = 100  # in pairs
+
 
 def calibrate(task: Task, outputs: Floats, targets: Floats) -> Calibration:
     """Platt scaling for one output, temperature scaling for classes. The slope stays positive, so order is kept."""
@@ -18,7 +21,7 @@ def calibrate(task: Task, outputs: Floats, targets: Floats) -> Calibration:
         logits = logits if task.loss == "softmax" else np.c_[np.zeros(len(logits)), logits]
         return float(-(wanted * special.log_softmax(logits, axis=1)).sum(axis=1).mean())
 
-    log_slope, offset = optimize.minimize(loss, [0.0, 0.0], bounds=[(-5, 2), (None, None)]).x
+    log_slope, offset = optimize.minimize(loss, [0.0, 0.0], bounds=[(-5, 4), (None, None)]).x
     scaled = Calibration(float(np.exp(log_slope)), 0.0 if task.loss == "softmax" else float(offset))
     if task.name != "paraphrase":
         return scaled
@@ -26,9 +29,9 @@ def calibrate(task: Task, outputs: Floats, targets: Floats) -> Calibration:
 
 
 def _threshold(scores: Floats, targets: Floats) -> float:
-    """Where smoothed accuracy peaks. Plain accuracy's peak follows a handful of dev pairs."""
-    candidates = 0.5 + np.array(sorted(range(-45, 46), key=abs)) / 100
-    softness = 0.25 * len(scores) ** -0.2
-    sides = 2 * targets - 1
-    accuracy = [special.expit(sides * (scores - candidate) / softness).mean() for candidate in candidates]
-    return round(float(candidates[np.argmax(accuracy)]), 2)
+    """The score at which a match is as likely as not: one half, less the error that calibration leaves around there.
+
+    The peak of dev accuracy would follow a handful of pairs; this moves only as far as many of them agree.
+    """
+    near = np.exp(-(((scores - 0.5) / _NEAR) ** 2) / 2)
+    return round(float(0.5 - near @ (targets - scores) / (near.sum() + _DOUBT)), 3)

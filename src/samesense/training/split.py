@@ -65,7 +65,9 @@ def _turns(left: Ints, right: Ints, wanted: int, rng: Generator) -> Floats:
     """When each group is held out: a random time between 0 and 1, or never for a group that would swamp dev."""
     count = max(left.max(), right.max()) + 1
     across = left != right
-    too_large = np.bincount(np.concatenate([left, right[across]]), minlength=count) > max(wanted / 2, 4)
+    too_large = np.bincount(np.concatenate([left, right[across]]), minlength=count) > max(
+        wanted / 50, min(wanted / 2, 100), 4
+    )
     turn = np.where(too_large, np.inf, rng.random(count))
     # Each group brings one of its neighbours along, or hardly any pair across two groups would have both held out.
     rows = rng.permutation(np.flatnonzero(across & ~too_large[left] & ~too_large[right]))

@@ -1,5 +1,6 @@
 """Dropout, and the two-layer MLP that ends most nets."""
 
+from collections.abc import Callable
 from math import prod
 
 import torch
@@ -32,3 +33,17 @@ def mlp(width: int, hidden: int, outputs: int, dropout: float, activation: type[
     return nn.Sequential(
         Dropout(dropout), nn.Linear(width, hidden), activation(), Dropout(dropout), nn.Linear(hidden, outputs)
     )
+
+
+@torch.no_grad()
+def start_as_a_distance(head: nn.Sequential, by_side: Callable[[Tensor], Tensor]) -> None:
+    """Start each hidden unit as a projection of the left text's summed maps less the right's, which lowers the score.
+
+    From random weights, an MLP needs far more pairs than a small file has to discover that it should compare.
+    `by_side` views the first layer's weight as `[hidden, 2, positions, maps]`.
+    """
+    first, last = (layer.weight for layer in head if isinstance(layer, nn.Linear))
+    sides = by_side(first)
+    projection = torch.randn(len(sides), 1, sides.shape[-1]) / sides.shape[-1] ** 0.5
+    sides[:, 0], sides[:, 1] = projection, -projection
+    last.copy_(-last.abs() / 4)

@@ -6,14 +6,20 @@ from torch import Tensor, nn
 from samesense.nets.layers.masking import masked_softmax
 
 
-def align(left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
+class Alignment(nn.Module):
     """For each position, the other side's values weighted by the softmax of their dot products with it."""
-    # In bf16, these small products would compile a kernel for each new pair of lengths.
-    with torch.autocast(left.device.type, enabled=False):
-        a, b = left.float(), right.float()
-        scores = a @ b.transpose(1, 2)  # [B, L, L']
-        aligned = masked_softmax(scores, right_mask) @ b, masked_softmax(scores.transpose(1, 2), left_mask) @ a
-    return aligned[0].to(left.dtype), aligned[1].to(right.dtype)
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.scores = nn.Identity()  # where the export picks up the graph's `alignment` output
+
+    def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
+        # In bf16, these small products would compile a kernel for each new pair of lengths.
+        with torch.autocast(left.device.type, enabled=False):
+            a, b = left.float(), right.float()
+            scores = self.scores(a @ b.transpose(1, 2))  # [B, L, L']
+            aligned = masked_softmax(scores, right_mask) @ b, masked_softmax(scores.transpose(1, 2), left_mask) @ a
+        return aligned[0].to(left.dtype), aligned[1].to(right.dtype)
 
 
 class LocalInference(nn.Module):
@@ -21,11 +27,12 @@ class LocalInference(nn.Module):
 
     def __init__(self, width: int, projected: int) -> None:
         super().__init__()
+        self.align = Alignment()
         self.project = nn.Linear(4 * width, projected)
         self.width = width
 
     def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
-        left_aligned, right_aligned = align(left, right, left_mask, right_mask)
+        left_aligned, right_aligned = self.align(left, right, left_mask, right_mask)
         # The difference is linear in a and ã, so its weights fold into theirs and save a quarter of the product.
         own, aligned, difference, product = (
             self.project.weight[:, n * self.width :][:, : self.width] for n in range(4)

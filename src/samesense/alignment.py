@@ -1,0 +1,30 @@
+"""Which words of one text go with which of the other."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from samesense.arrays import Floats
+from samesense.text.scripts import is_han
+from samesense.text.segmenter import Words
+
+
+@dataclass(frozen=True)
+class Alignment:
+    left: list[str]
+    right: list[str]
+    """Positions: Chinese characters and spaced words, as they are after normalising."""
+    weights: list[list[float]]
+    """`[left, right]`, from 0 to 1."""
+    source: str
+    """"attention" where a net aligned the texts; "overlap" where equal strings did."""
+
+
+def align(left: Words, right: Words, scores: Floats | None = None) -> Alignment:
+    """From a net's alignment scores, the mean of the attention in both directions; without them, string equality."""
+    a, b = ([position for word in text for position in (word if is_han(word) else [word])] for text in (left, right))
+    if scores is None:
+        return Alignment(a, b, [[float(x == y) for y in b] for x in a], "overlap")
+    scores = scores[: len(a), : len(b)].astype(np.float64)
+    weights = sum(np.exp(scores - np.logaddexp.reduce(scores, axis, keepdims=True)) for axis in (0, 1)) / 2
+    return Alignment(a, b, np.round(weights, 4).tolist(), "attention")

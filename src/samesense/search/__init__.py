@@ -1,0 +1,1 @@
+"""Lexical and dense shortlists, shared by the FAQ and by deduplication."""

@@ -1,0 +1,1 @@
+"""The HTTP service for a saved model or FAQ."""

@@ -1,0 +1,79 @@
+"""Requests, replies and their limits."""
+
+from typing import Annotated
+
+from pydantic import BaseModel, Field, PositiveInt
+
+from samesense.data.labels import Label
+from samesense.data.table import LONGEST_TEXT
+from samesense.matcher import Hit
+
+MOST_BYTES = 1 << 20
+MOST_ITEMS = 1000
+MOST_WAITING = 64
+"""Requests that may be scoring or queued for it."""
+LONGEST_ALIGNED = 300
+"""In characters: a reply grows as the product of the two lengths."""
+
+Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+ShortText = Annotated[str, Field(max_length=LONGEST_ALIGNED)]
+
+
+class ScoreRequest(BaseModel):
+    pairs: list[tuple[Text, Text]] = Field(max_length=MOST_ITEMS)
+
+
+class ScoreReply(BaseModel):
+    scores: list[float] | list[list[float]]
+    predictions: list[Label | None] | None
+
+
+class RankRequest(BaseModel):
+    query: Text
+    candidates: list[Text] = Field(max_length=MOST_ITEMS)
+    top: PositiveInt | None = None
+
+
+class RankReply(BaseModel):
+    hits: list[Hit]
+
+
+class AskRequest(BaseModel):
+    question: Text
+    top: int = Field(3, ge=1, le=100)
+
+
+class AlignRequest(BaseModel):
+    left: ShortText
+    right: ShortText
+
+
+class Document(BaseModel):
+    text: Text
+
+
+class RerankRequest(BaseModel):
+    query: Text
+    documents: list[Text | Document] = Field(max_length=MOST_ITEMS)
+    top_n: PositiveInt | None = None
+    return_documents: bool = False
+    model: str | None = Field(None, description="Ignored: a server holds one model.")
+
+
+class RerankResult(BaseModel):
+    index: int
+    relevance_score: float
+    document: Document | None = None
+
+
+class RerankReply(BaseModel):
+    id: str
+    model: str
+    results: list[RerankResult]
+
+
+class Health(BaseModel):
+    status: str = "ok"
+    kind: str
+    task: str | None
+    entries: int | None

@@ -1,0 +1,64 @@
+import pytest
+
+from samesense import InputError
+from samesense.faq.sheet import Entry, read_sheet
+
+PAY, LATE = ["How do I pay?", "Ways to pay"], ["Can I file late?"]
+
+
+def read(tmp_path, content, **options):
+    (tmp_path / "faq.csv").write_text(content, "utf-8")
+    return read_sheet(tmp_path / "faq.csv", options)
+
+
+@pytest.mark.parametrize(
+    ("content", "ids"),
+    [
+        ("question,answer\nHow do I pay?,By card.\nCan I file late?,No.\nWays to pay,By card.\n", None),
+        ("How do I pay?\tBy card.\nCan I file late?\tNo.\nWays to pay\tBy card.\n", None),
+        ('Answer,Question\nBy card.,"How do I pay?\nWays to pay"\nNo.,Can I file late?\n', None),
+        ("Questions,Answers\nHow do I pay? | Ways to pay,By card.\nCan I file late?,No.\n", None),
+        ("标准问,相似问,答案\nHow do I pay?,Ways to pay；How do I pay?,By card.\nCan I file late?,,No.\n", None),
+        ("question 1,question 2,answer\nHow do I pay?,Ways to pay,By card.\nCan I file late?,,No.\n", None),
+        (
+            "No.,category,question,variants,answer\n"
+            "1,tax,How do I pay?,Ways to pay,By card.\n2,tax,Can I file late?,,No.\n",
+            None,
+        ),
+        ("id,question,answer\n7,How do I pay?,By card.\n7,Ways to pay,\n9,Can I file late?,No.\n", ["7", "9"]),
+        ("intent,text,answer\np,How do I pay?,By card.\nq,Can I file late?,No.\np,Ways to pay,By card.\n", ["p", "q"]),
+    ],
+)
+def test_sheets_as_teams_keep_them(tmp_path, content, ids):
+    first, second = ids or (PAY[0], LATE[0])
+    assert read(tmp_path, content).entries == [Entry(first, "By card.", PAY), Entry(second, "No.", LATE)]
+
+
+@pytest.mark.parametrize("header", ["text,category", "utterance,intent", "text,label"])
+def test_an_intent_is_its_own_answer(tmp_path, header):
+    sheet = read(tmp_path, f"{header}\nHow do I pay?,pay\nCan I file late?,late\nWays to pay,pay\n")
+    assert sheet.entries == [Entry("pay", "pay", PAY), Entry("late", "late", LATE)]
+
+
+def test_rows_without_an_answer_are_skipped_by_number(tmp_path, caplog):
+    assert len(read(tmp_path, "question,answer\nHow do I pay?,By card.\nA draft?,\n").entries) == 1
+    assert "no question or no answer: row 3" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        ("id,question,answer\n1,a?,Yes\n1,b?,No\n", 'rows 2, 3: the entry "1" has different answers'),
+        ("How do I pay?\nCan I file late?\n", "--text and with --answer or --group"),
+        ("question,answer\nHow do I pay?,\n", "no complete entry"),
+    ],
+)
+def test_unclear_sheets(tmp_path, content, message):
+    with pytest.raises(InputError, match=message):
+        read(tmp_path, content)
+
+
+def test_an_entry_keeps_its_id_when_its_question_or_its_answer_changes(tmp_path):
+    old = [Entry("one", "By card.", PAY), Entry("two", "No.", LATE), Entry("New?", "Gone.", ["Old?"])]
+    sheet = read(tmp_path, "question,answer\nNew?,Fresh.\nCan I file late?,Yes.\nPaying?,By card.\n")
+    assert [entry.id for entry in sheet.continuing(old)] == ["New? (2)", "two", "one"]
