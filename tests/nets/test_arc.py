@@ -11,9 +11,9 @@ from samesense.nets.base import Sizes, Tokens
 LENGTHS = [(1, 1), (2, 5), (7, 4), (12, 22), (21, 3), (22, 22)]
 
 
-def build(net, length, maps=6):
+def build(net, length, maps=6, symmetric=False):
     settings = ArcSettings(word_dim=5, character_dim=0, maps=maps, hidden=7, length=length)
-    sizes = Sizes(words=50, spare_words=0, characters=0, usual_length=0, outputs=1, symmetric=False)
+    sizes = Sizes(words=50, spare_words=0, characters=0, usual_length=0, outputs=1, symmetric=symmetric)
     torch.manual_seed(length)
     built = net(settings, sizes).double().eval()
     with torch.no_grad():
@@ -105,6 +105,16 @@ def test_arc2_can_compute_what_arc1_does():
     features = torch.cat([along_left[:, :, 0].T, along_right[:, 0].T]).flatten()
     assert features.std() > 0.01
     torch.testing.assert_close(one.head(features[None]), one(left, right))
+
+
+@torch.no_grad()
+def test_in_a_symmetric_task_swapping_the_texts_mirrors_arc2s_grid():
+    net, texts = build(Arc2, 30, symmetric=True), [text(30), text(9)]
+    grids = []
+    for left, right in (texts, texts[::-1]):
+        grids.append(net.layers[0](*net.paired(net.embed(left), net.embed(right), left.mask, right.mask))[0])
+    torch.testing.assert_close(grids[0], grids[1].roll(3, 1).mT)
+    assert not torch.allclose(grids[0][:, :3], grids[0][:, 3:])
 
 
 def test_towers_share_weights_in_symmetric_tasks_only():

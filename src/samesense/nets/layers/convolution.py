@@ -56,17 +56,33 @@ def extend(grid: Tensor, by: int, size: int) -> Tensor:
     return functional.pad(grid, (0, by, 0, by), mode="replicate")[:, :, :size, :size]
 
 
-class GatedGridLayer(nn.Module):
-    """Convolution, ReLU, the gate and pooling over both texts. A cell is off when it covers padding on both sides."""
+def swap_halves(values: Tensor, axis: int) -> Tensor:
+    half = int(values.shape[axis]) // 2
+    return torch.cat([values.narrow(axis, half, half), values.narrow(axis, 0, half)], axis)
 
-    def __init__(self, maps: int, size: int) -> None:
+
+class GatedGridLayer(nn.Module):
+    """Convolution, ReLU, the gate and pooling over both texts. A cell is off when it covers padding on both sides.
+
+    When `mirrored`, the second half of the filters is the first with the two texts' roles exchanged.
+    """
+
+    def __init__(self, maps: int, size: int, mirrored: bool) -> None:
         super().__init__()
-        self.filters = nn.Conv2d(maps, maps, WINDOW)
-        self.size = size
+        self.filters = nn.Conv2d(maps, maps // 2 if mirrored else maps, WINDOW)
+        self.size, self.mirrored = size, mirrored
+        if mirrored:
+            with torch.no_grad():  # start as a 1-D convolution of the left text's maps, along that text
+                for weight in self.filters.parameters():
+                    weight.mul_(0.07)
+                self.filters.weight[:, : maps // 2, :, 0].normal_(std=(WINDOW * maps / 2) ** -0.5)
 
     def forward(self, grid: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         kept = shrink(self.size) * 2
-        maps = self.filters(extend(grid, WINDOW - 1, kept + WINDOW - 1))
+        weight, bias = self.filters.weight, self.filters.bias
+        if self.mirrored and bias is not None:
+            weight, bias = torch.cat([weight, swap_halves(weight, 1).transpose(2, 3)]), torch.cat([bias, bias])
+        maps = functional.conv2d(extend(grid, WINDOW - 1, kept + WINDOW - 1), weight, bias)
         left, right = real_windows(left_mask, maps[:, 0]), real_windows(right_mask, maps[:, 0, 0])
         gate = (left.unsqueeze(2) | right.unsqueeze(1)).unsqueeze(1)
         pooled = functional.max_pool2d(extend(maps * gate.to(maps.dtype), 2, kept), 2)
