@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+import pytrec_eval
 from sklearn import metrics
 
 from samesense.data.pairs import Pairs
@@ -43,6 +44,22 @@ def test_ranking_metrics_agree_with_scikit_learn_and_skip_queries_with_no_match(
             "ndcg_at_10": np.mean([metrics.ndcg_score([right], [score], k=10) for right, score in queries]),
         }
     )
+
+
+def test_ranking_metrics_agree_with_trec_eval():
+    rng = np.random.default_rng(1)
+    pairs = Pairs(
+        np.arange(600) // 30, np.arange(600), ((rng.random(600) < 0.3) | (np.arange(600) % 30 == 7)).astype(float)
+    )
+    scores = rng.random(600)
+    judged, run = (
+        {str(q): {str(at): values[at] for at in range(30 * q, 30 * q + 30)} for q in range(20)}
+        for values in (pairs.targets.astype(int).tolist(), scores.tolist())
+    )
+    names = {"p_at_1": "P_1", "map": "map", "mrr": "recip_rank", "ndcg_at_10": "ndcg_cut_10"}
+    by_query = pytrec_eval.RelevanceEvaluator(judged, set(names.values())).evaluate(run).values()
+    expected = {ours: np.mean([figures[theirs] for figures in by_query]) for ours, theirs in names.items()}
+    assert measure("rank", pairs, scores, 0.5, TEXTS) == pytest.approx({"queries": 20, **expected})
 
 
 def test_a_constant_score_gains_nothing_from_answers_that_come_first():

@@ -97,4 +97,4 @@ def test_a_saved_model_is_plain_files_with_checksums(model):
         path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in model.iterdir() if path.name != MANIFEST
     }
     assert manifest == {"format": 1, "sha256": files}
-    assert set(files) == {"config.json", "text.json", "model.onnx"}
+    assert set(files) == {"config.json", "text.json", "model.onnx", "trained_on.safetensors"}

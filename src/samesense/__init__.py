@@ -3,9 +3,10 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from samesense.errors import InputError, missing_package
+
 if TYPE_CHECKING:
     from samesense.duplicates import Groups, dedupe
-    from samesense.errors import InputError
     from samesense.faq.desk import Faq, Reply, Suggestion
     from samesense.matcher import Hit, Matcher, load
     from samesense.training.job import train
@@ -17,7 +18,6 @@ _HOMES = {
     "Faq": "faq.desk",
     "Groups": "duplicates",
     "Hit": "matcher",
-    "InputError": "errors",
     "Matcher": "matcher",
     "Reply": "faq.desk",
     "Suggestion": "faq.desk",
@@ -30,7 +30,11 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'samesense' has no attribute {name!r}")
-    return getattr(import_module(f"samesense.{_HOMES[name]}"), name)
+    try:
+        return getattr(import_module(f"samesense.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        error.add_note(missing_package(error))
+        raise
 
 
 def __dir__() -> list[str]:

@@ -64,10 +64,7 @@ def dedupe(
             distinct = [given[row] for row in first_rows.tolist()]
             _, files = encoder_files(encoder, distinct)
             vectors = Encoder(files, segmenter, usable_threads(threads)).encode(distinct) if files else None
-            index = Index.of(Features.of(words, vectors), idf_power=_IDF_POWER)
-            if threshold is None:
-                threshold = judge.threshold if judge else FUSED_THRESHOLD if files else LEXICAL_THRESHOLD
-            leaders = _group(_Judge(words, distinct, index, judge, threshold), np.bincount(ids))
+            leaders = _group(Judge(words, distinct, vectors, judge, threshold), np.bincount(ids))
         # Blank rows are not duplicates of each other.
         is_blank = np.array([not text for text in words], bool)[ids]
         representative = np.where(is_blank, np.arange(len(given)), first_rows[leaders][ids])
@@ -76,13 +73,26 @@ def dedupe(
         return Groups(given, first.argsort().argsort()[inverse] + 1, representative)
 
 
-class _Judge:
+class Judge:
+    """Which pairs of distinct texts are worth a look, and which of those are duplicates."""
+
     def __init__(
-        self, words: Sequence[Words], texts: Sequence[str], index: Index, matcher: Matcher | None, threshold: float
+        self,
+        words: Sequence[Words],
+        texts: Sequence[str],
+        vectors: Floats | None,
+        matcher: Matcher | None,
+        threshold: float | None,
     ) -> None:
-        self.texts, self.index, self.matcher, self.threshold = texts, index, matcher, threshold
+        self.texts, self.matcher = texts, matcher
+        self.index = Index.of(Features.of(words, vectors), idf_power=_IDF_POWER)
+        usual = LEXICAL_THRESHOLD if vectors is None else FUSED_THRESHOLD
+        self.threshold = threshold or (matcher.threshold if matcher else usual)
         kinds: dict[object, int] = {}
         self._kind = np.array([kinds.setdefault(None if matcher else _facts(text), len(kinds)) for text in words])
+
+    def shortlist(self) -> tuple[Ints, Ints]:
+        return self.index.neighbours(_NEIGHBOURS)
 
     def matches(self, left: Ints, right: Ints) -> tuple[Ints, Ints, Floats]:
         """Those of the pairs that are duplicates, and their scores."""
@@ -109,10 +119,10 @@ def _facts(words: Words) -> tuple[object, ...]:
     return negated, *sorted(word for word in words if word[-1].isdigit() or word == "−")
 
 
-def _group(judge: _Judge, copies: Ints) -> Ints:
+def _group(judge: Judge, copies: Ints) -> Ints:
     """Each text's leader. A text joins only a leader that it matches itself, so chains of near-matches cannot form."""
     count = len(copies)
-    left, right, scores = judge.matches(*judge.index.neighbours(_NEIGHBOURS))
+    left, right, scores = judge.matches(*judge.shortlist())
     ends, others, scores = np.concatenate([left, right]), np.concatenate([right, left]), np.tile(scores, 2)
     order = np.lexsort((-scores, ends))
     bounds, others = ends[order].searchsorted(np.arange(count + 1)), others[order]

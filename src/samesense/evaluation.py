@@ -8,7 +8,7 @@ from samesense.arrays import Floats, Ints
 from samesense.data.pairs import Pairs
 from samesense.errors import InputError
 from samesense.text.segmenter import Words
-from samesense.text.vocabulary import stable_hash
+from samesense.text.vocabulary import fingerprints
 
 Metrics = dict[str, float | None]
 """None stands for a metric that the data leaves undefined, such as AUC over one class."""
@@ -17,7 +17,7 @@ _CALIBRATION_BINS = 10
 
 def tie_breakers(texts: Sequence[Words], candidates: Ints) -> Ints:
     """An order for candidates with equal scores that owes nothing to their rows."""
-    return np.array([stable_hash(" ".join(texts[at])) for at in candidates.tolist()], np.int64)
+    return fingerprints(texts[at] for at in candidates.tolist())
 
 
 def measure(task: str, pairs: Pairs, scores: Floats, threshold: float, texts: Sequence[Words]) -> Metrics:

@@ -4,11 +4,13 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from math import isnan
 from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar, Unpack
 
 import numpy as np
+import safetensors.numpy
 
 from samesense.alignment import Alignment, align
 from samesense.arrays import Floats, Ints
@@ -21,6 +23,7 @@ from samesense.data.sampling import EVALUATION_NEGATIVES, fixed_pairs
 from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted
 from samesense.evaluation import Metrics, measure, tie_breakers
+from samesense.overlap import note_overlap
 from samesense.runtime import ALIGNMENT, Graph, run_pairs, usable_threads
 from samesense.store import Files, open_folder, write_folder
 from samesense.tasks import TASKS, Calibration
@@ -28,7 +31,7 @@ from samesense.text.batching import Limits, canonical_order
 from samesense.text.segmenter import Segmenter
 from samesense.text.vocabulary import Corpus, Vocabulary
 
-CONFIG, TEXT, GRAPH = "config.json", "text.json", "model.onnx"
+CONFIG, TEXT, GRAPH, TRAINED_ON = "config.json", "text.json", "model.onnx", "trained_on.safetensors"
 Score = TypeVar("Score", float, Floats)
 log = logging.getLogger(__name__)
 
@@ -81,7 +84,10 @@ class Matcher:
 
     def score(self, pairs: Source, **options: Unpack[ReadOptions]) -> Floats:
         """One score for each pair, in order; for `classify`, a row of probabilities in the order of `labels`."""
-        found = [self.score_texts(left, right) for left, right in pair_chunks(pairs, options, self.config["columns"])]
+        found = []
+        for sides, unclear in pair_chunks(pairs, options, self.config["columns"]):
+            found.append(self.score_texts(*sides))
+            found[-1][list(unclear)] = np.nan
         return np.concatenate(found) if found else self._lowest(0)
 
     def predict(self, pairs: Source, **options: Unpack[ReadOptions]) -> list[Label | None]:
@@ -91,12 +97,12 @@ class Matcher:
         return self.decide(self.score(pairs, **options))
 
     def decide(self, scores: Floats) -> list[Label | None]:
-        """The predictions that go with scores. In `classify`, a pair with a blank text has None."""
+        """The predictions that go with scores: None for a row with no score, or in `classify` with a blank text."""
         names = self._labels.names
         if self.task == "classify":
-            return [names[best] if known else None for best, known in zip(scores.argmax(1), scores.max(1), strict=True)]
+            return [names[at] if top > 0 else None for at, top in zip(scores.argmax(1), scores.max(1), strict=True)]
         if self.task == "paraphrase":
-            return [names[is_match] for is_match in (scores >= self.threshold).tolist()]
+            return [None if isnan(score) else names[score >= self.threshold] for score in scores.tolist()]
         return list(scores.tolist())
 
     def rank(self, query: str, candidates: Source, top: int | None = None, **options: Unpack[ReadOptions]) -> list[Hit]:
@@ -118,6 +124,7 @@ class Matcher:
         )
         words, ids = self.segmenter.distinct(examples.texts)
         given = examples.index(ids)
+        note_overlap(examples, given, words, safetensors.numpy.load(self.files[TRAINED_ON])["hashes"])
         judged = fixed_pairs(given, self.task)
         if judged is not given:
             drawn = (

@@ -1,7 +1,7 @@
 """Results as columns beside the rows that they belong to."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from samesense.arrays import Floats
 from samesense.data.formats import Source
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 _DECIMALS = 6
 
 
-def result_columns(matcher: Matcher, scores: Floats) -> dict[str, Sequence[object]]:
+def result_columns(matcher: Matcher, scores: Floats) -> dict[str, list[Any]]:
     """`score`, `prediction` where the task has one, and in `classify` each class's probability."""
     rounded = scores.round(_DECIMALS)
     if matcher.task == "classify":
@@ -29,6 +29,9 @@ def scored_rows(matcher: Matcher, source: Source, options: ReadOptions) -> Itera
     """A header, then every input row with its results."""
     for number, (table, roles, sides) in enumerate(pair_tables(source, options, matcher.config["columns"])):
         results = result_columns(matcher, matcher.score_texts(*sides))
+        for row in table.shifted:
+            for column in results.values():
+                column[row] = None
         if not number:
             yield _header(table, roles, results)
         yield from zip(*table.columns, *results.values(), strict=True)

@@ -43,6 +43,20 @@ def test_score_a_file_keeps_every_row_and_column_and_makes_no_formula(run, model
     assert rows[2][3:] == ["0.0", "0"]
 
 
+def test_a_ragged_row_gets_no_score_and_costs_the_others_nothing(run, model, tmp_path):
+    (tmp_path / "in.csv").write_text("q1,q2\na,A\nwell, a pear,a pear\nb,B\n")
+    printed = run("score", model, "--input", tmp_path / "in.csv")
+    assert printed.out.splitlines()[1:] == ["a,A,1.0,1", 'well,"a pear,a pear",,', "b,B,1.0,1"]
+    assert "row 3: more cells than columns" in printed.err
+    assert tiny_matcher().predict(tmp_path / "in.csv") == [1, None, 1]
+
+
+def test_a_missing_package_names_its_install_command(run, model, tmp_path, monkeypatch):
+    monkeypatch.setitem(sys.modules, "python_calamine", None)
+    (tmp_path / "in.xlsx").write_bytes(b"PK\x03\x04")
+    assert "run: pip install python-calamine" in run("score", model, "--input", tmp_path / "in.xlsx", code=2).err
+
+
 @pytest.mark.parametrize("name", ["out.xlsx", "out.parquet", "out.json", "out.jsonl", "out.tsv", "out.csv.gz"])
 def test_output_files_read_back(run, model, tmp_path, name):
     run("score", model, "--input", write_tsv(tmp_path / "in", HOSTILE), "--output", tmp_path / name)

@@ -161,7 +161,7 @@ def test_incomplete_rows_are_skipped_by_number(tmp_path, caplog):
     assert read(tmp_path, content) == [("a", "b", 1), ("k", "l", 0)]
     assert "1 row with a blank text: row 3" in caplog.text
     assert "2 rows with a blank label: rows 4, 6" in caplog.text
-    assert "separator): row 7" in caplog.text
+    assert "row 7: more cells than columns" in caplog.text
 
 
 GROUPED = [(f"question {n} here", f"intent_{n % 3}") for n in range(12)]

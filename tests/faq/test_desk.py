@@ -52,7 +52,8 @@ def test_many_phrasings_are_learned_and_measured(faq):
 
 
 def test_a_higher_precision_answers_less():
-    lax, strict = (build(precision=precision).evaluate(intents()[1]) for precision in (0.6, 0.93))
+    asked = [*intents()[1], *((text, "") for text, _ in intents(16)[1][72:])]
+    lax, strict = (build(precision=precision).evaluate(asked) for precision in (0.6, 0.93))
     assert lax["top1"] == strict["top1"]
     assert lax["answered"] > strict["answered"]
     assert lax["precision"] < strict["precision"]

@@ -65,6 +65,7 @@ def test_local_inference_equals_the_papers_formula(values):
 
 def test_dense_block_joins_its_input_the_unit_vectors_and_their_attention(values):
     block = DenseBlock(3)
+    nn.init.ones_(block.norm.weight)
     unit = nn.functional.normalize(block.cell(values, MASK)[MASK], dim=1)
     joined = torch.cat([values[MASK], unit, 6 * block.attend(unit).softmax(1) * unit], dim=1)
     torch.testing.assert_close(block(values, MASK)[MASK], nn.BatchNorm1d(18)(joined))

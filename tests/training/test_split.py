@@ -21,7 +21,8 @@ def test_dev_holds_whole_groups_that_training_never_touches(seed):
     group = pairs[pairs.targets == 1].components(1500)
     seen_left, seen_right = (np.isin(group[side], group[train.distinct_texts()]) for side in (dev.left, dev.right))
     assert not (seen_left & seen_right).any()
-    assert np.mean(~seen_left & ~seen_right) > 0.7
+    assert not (seen_left | seen_right)[dev.targets == 1].any()
+    assert np.mean((~seen_left & ~seen_right)[dev.targets == 0]) > 0.4  # by chance alone, a tenth or less
     assert dev.targets.mean() == pytest.approx(pairs.targets.mean(), abs=0.01)
     assert len(dev) > 600
     assert len(train) > 8500

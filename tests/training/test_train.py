@@ -1,9 +1,12 @@
+import os
+import subprocess
+import sys
 from random import Random
 
 import numpy as np
 import pytest
 import torch
-from toys import FRUIT, fruit_pairs, sentence, tiny
+from toys import FRUIT, fruit_pairs, sentence, tiny, write_tsv
 
 import samesense
 from samesense import InputError
@@ -69,6 +72,42 @@ def test_ctrl_c_saves_a_usable_model_and_resume_ends_like_an_unbroken_run(tmp_pa
     assert resumed.config == unbroken.config
     assert resumed.score(PROBES).tolist() == unbroken.score(PROBES).tolist()
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs SIGKILL")
+def test_a_killed_process_resumes_to_the_same_model(run, tmp_path):
+    settings = [part for setting in tiny("esim").items() for part in ("--set", "{}={}".format(*setting))]
+    command = [
+        "train",
+        write_tsv(tmp_path / "pairs.tsv", fruit_pairs(400)),
+        "--net",
+        "esim",
+        "--epochs",
+        "5",
+        "--no-baseline",
+        "--threads",
+        "1",
+        *settings,
+    ]
+    with subprocess.Popen(
+        [sys.executable, "-m", "samesense", *command, "--out", tmp_path / "killed"], stderr=subprocess.PIPE
+    ) as process:
+        next(line for line in process.stderr if b"epoch 1" in line)
+        process.kill()
+    assert "--resume" in run(*command, "--out", tmp_path / "killed", code=2).err
+    assert "resuming after epoch" in run(*command, "--out", tmp_path / "killed", "--resume").err
+    assert "already finished" in run(*command, "--out", tmp_path / "killed", "--resume").err
+    run(*command, "--out", tmp_path / "unbroken")
+    assert samesense.load(tmp_path / "killed").files == samesense.load(tmp_path / "unbroken").files
+
+
+def test_evaluate_points_to_rows_that_training_saw(caplog):
+    rows = fruit_pairs(200)
+    matcher = train(rows, dev=[("a b", "a", 1), ("c", "d", 0)], net="lexical")
+    matcher.evaluate([("x", "y", 0), (rows[1][1].upper(), rows[1][0], 1)])
+    assert "1 example also in the training data, which flatters the figures: row 2" in caplog.text
+    with pytest.raises(InputError, match='row 1: the label "maybe" is not one of "0", "1"'):
+        matcher.evaluate([("x y", "y z", "maybe"), *rows[:9]])
 
 
 def test_a_loss_that_turns_nan_stops_with_a_reason():

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from samesense.cli import faq, scoring, training
-from samesense.errors import InputError
+from samesense.errors import InputError, missing_package
 from samesense.notes import for_terminal, show_notes
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
@@ -49,6 +49,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         with show_notes(always=True):
             app(arguments, prog_name="samesense")
-    except InputError as error:
-        print(f"error: {for_terminal(str(error))}", file=sys.stderr)
+    except (InputError, ModuleNotFoundError) as error:
+        message = str(error) if isinstance(error, InputError) else missing_package(error)
+        print(f"error: {for_terminal(message)}", file=sys.stderr)
         sys.exit(2)

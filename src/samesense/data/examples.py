@@ -96,16 +96,12 @@ def read_examples(
 
 
 def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> list[int]:
-    shifted = set(table.overflow)
-    skipped = {"a blank text": {row for column in texts for row, text in enumerate(column) if not text.strip()}}
-    for role in roles.keys() & {"label", "group"}:
-        values = table.strings(roles[role])
-        skipped[f"a blank {role}"] = {row for row, value in enumerate(values) if not value.strip()}
-        if shifted and roles[role] == max(roles.values()):
-            # A usual label in its usual place shows that nothing before it has moved.
-            usual = {value for row, value in enumerate(values) if row not in shifted}
-            shifted = {row for row in shifted if values[row] not in usual}
-    skipped["more cells than columns (quote texts that hold the separator)"] = shifted
+    cells = {"text": texts} | {role: [table.strings(roles[role])] for role in roles.keys() & {"label", "group"}}
+    skipped = {
+        f"a blank {kind}": {row for column in columns for row, cell in enumerate(column) if not cell.strip()}
+        - table.shifted
+        for kind, columns in cells.items()
+    }
     for reason, rows in skipped.items():
         if rows:
             log.warning(
@@ -115,7 +111,7 @@ def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> list[int
                 reason,
                 table.rows_named(sorted(rows)),
             )
-    unusable = set().union(*skipped.values())
+    unusable = table.shifted.union(*skipped.values())
     if len(unusable) == len(table):
         raise InputError(
             f"{table.name}: no row is complete; check the columns, or name them with --left, --right and --label"

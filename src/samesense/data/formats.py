@@ -171,11 +171,17 @@ def _from_memory(data: Any, name: str) -> Raw:
 def _from_records(records: Iterator[Any], name: str) -> Raw:
     sample = list(islice(records, 1000))
     keys = list({key: None for record in sample if isinstance(record, Mapping) for key in record})
+    seen = set(keys)
 
     def cells(number: int, record: Any) -> Sequence[object]:
         if isinstance(record, Mapping) != bool(keys):
             raise InputError(f"{name}, row {number}: some rows name their fields and some do not; make them alike")
         if keys:
+            if late := record.keys() - seen:
+                log.warning(
+                    "%s, row %d: passed over %s, which the first rows lack", name, number, listing(map(quote, late))
+                )
+                seen.update(late)
             return [record.get(key) for key in keys]
         return list(record) if isinstance(record, Iterable) and not isinstance(record, str) else [record]
 

@@ -1,6 +1,6 @@
 """Unlabelled input: pairs to score and texts to rank."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Sized
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
 from itertools import chain, islice
 from os import PathLike
 from typing import Any
@@ -33,7 +33,6 @@ def read_texts(source: Source, options: ReadOptions) -> list[str]:
 def text_table(source: Source, options: ReadOptions) -> tuple[Table, int, list[str]]:
     """A list or a table, with its column of texts by number and by content."""
     table = read_table(source, options, maybe_list=True)
-    refuse_shifted(table)
     column = text_column(table, options)
     return table, column, table.texts(column, truncate=options.get("truncate", False))
 
@@ -45,13 +44,14 @@ def pair_tables(
     roles: Roles = {}
     for table in read_chunks(source, options, rows=CHUNK_ROWS):
         roles = roles or pair_roles(table, options, remembered)
-        refuse_shifted(table)
         left, right = (table.texts(roles[side], truncate=options.get("truncate", False)) for side in ("left", "right"))
         yield table, roles, (left, right)
 
 
-def pair_chunks(source: Source, options: ReadOptions, remembered: Mapping[str, str]) -> Iterator[Sides]:
-    """Rows of two cells are a left and a right text, whatever they say; anything else is read as a table."""
+def pair_chunks(
+    source: Source, options: ReadOptions, remembered: Mapping[str, str]
+) -> Iterator[tuple[Sides, Collection[int]]]:
+    """Texts, and the rows where they are unclear. Rows of two cells are a pair; anything else is read as a table."""
     if hasattr(source, "columns"):
         if isinstance(source, Sized) and not len(source):
             return
@@ -61,12 +61,12 @@ def pair_chunks(source: Source, options: ReadOptions, remembered: Mapping[str, s
         if not (chunk and _is_row(chunk[0]) and (isinstance(chunk[0], Mapping) or len(chunk[0]) > 2)):
             first = 0
             while chunk:
-                yield _sides(chunk, first, options)
+                yield _sides(chunk, first, options), ()
                 first, chunk = first + len(chunk), list(islice(rows, CHUNK_ROWS))
             return
         source = chain(chunk, rows)
-    for _, _, sides in pair_tables(source, options, remembered):
-        yield sides
+    for table, _, sides in pair_tables(source, options, remembered):
+        yield sides, table.shifted
 
 
 def _is_row(row: object) -> bool:
@@ -79,11 +79,3 @@ def _sides(pairs: Sequence[Any], first: int, options: ReadOptions) -> Sides:
             raise InputError(f"item {at}, {quote(pair)}, is not a pair; give a list like [(text, text), ...]")
     left, right = (plain_texts(side, "the pair", options, first) for side in zip(*pairs, strict=True))
     return left, right
-
-
-def refuse_shifted(table: Table) -> None:
-    if table.overflow:
-        raise InputError(
-            f"{table.name}, {table.rows_named(table.overflow)}: more cells than columns, so the texts are unclear; "
-            "put quotes around texts that hold the separator"
-        )

@@ -42,8 +42,8 @@ class Table:
     is_text: bool = False
     numbers: list[int] = field(default_factory=list)
     """Each row's number, as a spreadsheet shows it."""
-    overflow: dict[int, Sequence[object]] = field(default_factory=dict)
-    """By row index, cells past the last column. Such a row's other cells may have shifted."""
+    shifted: set[int] = field(default_factory=set)
+    """Rows with too many cells, which may be a text split at its commas. Their texts read as blank."""
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -63,6 +63,8 @@ class Table:
 
     def texts(self, column: int, *, truncate: bool) -> list[str]:
         texts = self.strings(column)
+        for row in self.shifted:
+            texts[row] = ""
         if long := [row for row, text in enumerate(texts) if len(text) > LONGEST_TEXT]:
             where = f"{self.name}, {self.rows_named(long)}, {self.title(column)}"
             return cut_or_refuse(texts, len(long), where, truncate=truncate)
@@ -119,15 +121,35 @@ def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe
 def _fill(table: Table, rows: Iterable[tuple[int, Sequence[object]]]) -> Table:
     width = len(table.columns)
     cells: list[object] = []
+    extra: dict[int, str] = {}
     for number, row in rows:
         if len(row) != width:
-            if any(as_text(cell).strip() for cell in row[width:]):
-                table.overflow[len(table)] = row[width:]
+            if more := [text for cell in row[width:] if (text := as_text(cell)).strip()]:
+                extra[len(table)] = ",".join(more)
             row = [*row, *[""] * width][:width]
         cells += row
         table.numbers.append(number)
     table.columns = [cells[column::width] for column in range(width)]
+    if extra:
+        _settle_long_rows(table, extra)
     return table
+
+
+def _settle_long_rows(table: Table, extra: dict[int, str]) -> None:
+    """A usual label in the last column shows that nothing before it has moved."""
+    last = table.strings(-1)
+    usual = {cell for row, cell in enumerate(last) if row not in extra and cell.strip()}
+    table.shifted = {row for row in extra if last[row] not in usual and as_yes_no(last[row]) is None}
+    for row in table.shifted:
+        table.columns[-1][row] = f"{last[row]},{extra[row]}"
+    if table.shifted:
+        log.warning(
+            "%s, %s: more cells than columns, so the texts are unclear and not used; "
+            "put quotes around texts that hold the separator",
+            table.name, table.rows_named(sorted(table.shifted)),
+        )  # fmt: skip
+    if trailing := sorted(extra.keys() - table.shifted):
+        log.warning("%s, %s: passed over cells beyond the last column", table.name, table.rows_named(trailing))
 
 
 def _names_columns(cells: Sequence[str], asked: set[str]) -> bool:

@@ -18,6 +18,7 @@ from samesense.faq.sheet import Entry
 from samesense.faq.tuning import Material, tune
 from samesense.search.index import Features
 from samesense.store import Files, to_json
+from samesense.text.vocabulary import fingerprints
 
 log = logging.getLogger(__name__)
 
@@ -63,7 +64,7 @@ def build_files(
         **asdict(tuning),
         **review(entries, words[: len(phrasings)], bank),
     }
-    arrays = bank.arrays() | {"fingerprints": parts.fingerprints(words[: len(phrasings)])}
+    arrays = bank.arrays() | {"fingerprints": fingerprints(words[: len(phrasings)])}
     if features.vectors is not None:
         arrays["other_vectors"] = features.vectors[len(phrasings) :]
     content = {"entries": [vars(entry) for entry in entries], "unanswerable": list(unanswerable), "strays": strays}

@@ -28,6 +28,7 @@ from samesense.pretrained import encoder_files
 from samesense.search.index import Features
 from samesense.store import Files, open_folder, to_json, write_folder
 from samesense.text.segmenter import Segmenter
+from samesense.text.vocabulary import fingerprints
 
 log = logging.getLogger(__name__)
 
@@ -178,7 +179,7 @@ class Faq:
         phrasings, scores = np.take_along_axis(found.phrasings, order, axis=1), self._confidence.apply(grounds)
         return [
             self._reply(int(fingerprint), phrasings[at], scores[at], top) if words[at] else Reply(None, None, 0.0, [])
-            for at, fingerprint in enumerate(parts.fingerprints(words))
+            for at, fingerprint in enumerate(fingerprints(words))
         ]
 
     def _reply(self, fingerprint: int, phrasings: Ints, scores: Floats, top: int) -> Reply:
@@ -210,12 +211,13 @@ class Faq:
         """Each row is a question and its right entry: an id, an answer or one of its phrasings; blank for none."""
         from sklearn.metrics import roc_auc_score
 
-        table, texts, wanted = read_questions(questions, options)
+        table, rows = read_questions(questions, options)
+        texts, wanted = zip(*rows.values(), strict=True)
         answer_of: dict[str, str | None] = {text: entry.answer for entry in self.entries for text in entry.phrasings}
         answer_of |= {e.answer: e.answer for e in self.entries} | {e.id: e.answer for e in self.entries} | {"": None}
-        if unknown := [row for row, name in enumerate(wanted) if name not in answer_of]:
+        if unknown := [row for row, (_, name) in rows.items() if name not in answer_of]:
             raise InputError(
-                f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(wanted[unknown[0]])}; "
+                f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(rows[unknown[0]][1])}; "
                 "correct it, or leave it blank for a question with no answer"
             )
         replies = self.ask_many(texts, top=3)

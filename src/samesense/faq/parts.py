@@ -11,8 +11,7 @@ from samesense.matcher import Matcher
 from samesense.runtime import usable_threads
 from samesense.search.encoder import GRAPH, Encoder
 from samesense.store import Files
-from samesense.text.segmenter import Segmenter, Words
-from samesense.text.vocabulary import stable_hash
+from samesense.text.segmenter import Segmenter
 
 CONFIG, ENTRIES, ARRAYS, SEGMENTER = "faq.json", "entries.json", "bank.safetensors", "segmenter.json"
 MATCHER_PREFIX = "matcher."
@@ -30,10 +29,6 @@ class Parts:
     def rerank(self, questions: Sequence[str], phrasings: Sequence[str]) -> Floats:
         assert self.matcher
         return self.matcher.shares(self.matcher.score_texts(questions, phrasings))
-
-    @staticmethod
-    def fingerprints(words: Sequence[Words]) -> Ints:
-        return np.array([stable_hash(" ".join(text)) for text in words], np.int64)
 
 
 def answer_numbers(entries: Sequence[Entry]) -> Ints:

@@ -9,7 +9,6 @@ from dataclasses import dataclass, replace
 from samesense.data.columns import Chooser, Column
 from samesense.data.formats import Source
 from samesense.data.headers import ROLES, is_id, is_row_counter
-from samesense.data.inputs import refuse_shifted
 from samesense.data.table import ReadOptions, Table, read_table
 from samesense.errors import InputError, counted, quote
 
@@ -57,7 +56,6 @@ class Sheet:
 
 def read_sheet(source: Source, options: ReadOptions) -> Sheet:
     table = read_table(source, options)
-    refuse_shifted(table)
     roles, alternatives = _sheet_roles(table, options)
     log.info("%s: %s", table.name, ", ".join(f"{role} {table.title(at)}" for role, at in roles.items()))
     cut = options.get("truncate", False)
@@ -104,10 +102,9 @@ def read_sheet(source: Source, options: ReadOptions) -> Sheet:
     return Sheet(table.name, entries, groups is not None)
 
 
-def read_questions(source: Source, options: ReadOptions) -> tuple[Table, list[str], list[str]]:
-    """Questions, and the right entry for each; blank where there is none."""
+def read_questions(source: Source, options: ReadOptions) -> tuple[Table, dict[int, tuple[str, str]]]:
+    """By row, a question and its right entry, which is blank where there is none."""
     table = read_table(source, options)
-    refuse_shifted(table)
     chooser = Chooser(table, options, {})
     free = chooser.free(ids=True)
     chooser.take("text", _named_questions(chooser)[:1])
@@ -120,7 +117,8 @@ def read_questions(source: Source, options: ReadOptions) -> tuple[Table, list[st
     if not {"text", "group"} <= chooser.roles.keys():
         raise chooser.refuse("cannot tell the question and its entry among", None, "name them with --text and --group")
     questions = table.texts(chooser.roles["text"], truncate=options.get("truncate", False))
-    return table, questions, [cell.strip() for cell in table.strings(chooser.roles["group"])]
+    entries = table.strings(chooser.roles["group"])
+    return table, {row: (text, entries[row].strip()) for row, text in enumerate(questions) if row not in table.shifted}
 
 
 def _named_questions(chooser: Chooser) -> list[Column]:

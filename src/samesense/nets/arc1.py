@@ -1,3 +1,5 @@
+from collections.abc import Callable
+
 import torch
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
@@ -21,9 +23,6 @@ class ArcSettings(VectorSettings):
     token_dropout: Share = 0.0
     dropout: Share = 0.0
 
-    def fixed_length(self, sizes: Sizes) -> int:
-        return max(self.length or sizes.usual_length, SHORTEST_FIXED_LENGTH)
-
 
 class Arc1Settings(ArcSettings):
     lanes: PositiveInt = 1  # its time goes into a few large products, which torch spreads well itself
@@ -41,7 +40,25 @@ class Tower(nn.Module):
         return nn.functional.pad(values, (0, 0, 0, self.size - values.shape[1])).flatten(1)  # [B, size × maps]
 
 
-class Arc1(Net):
+class Arc(Net):
+    """What both share: a fixed length, the vectors, and the scale of a head that starts as a distance."""
+
+    head: nn.Sequential
+
+    def __init__(self, settings: ArcSettings, sizes: Sizes, *, compares: bool) -> None:
+        super().__init__()
+        self.length, self.compares = max(settings.length or sizes.usual_length, SHORTEST_FIXED_LENGTH), compares
+        self.limits = Limits(longest=self.length)
+        self.embed = Embedding(settings, sizes)
+
+    def settle(self, run: Callable[[], Tensor], share: float) -> None:
+        """Centre the distance on the share of matches, or the first steps would wreck it to get there."""
+        if self.compares and isinstance(last := self.head[-1], nn.Linear):
+            last.weight.mul_(0.7 / run().std().clamp(min=0.01))
+            last.bias.add_(torch.tensor(share).logit(eps=0.01) - run().mean())
+
+
+class Arc1(Arc):
     """ARC-I: convolve each text alone, then compare the results in an MLP (Hu et al. 2014, section 3.1).
 
     Departures: character vectors join the word vectors, both are tuned, and the optimizer is AdamW; settings undo
@@ -52,11 +69,8 @@ class Arc1(Net):
     settings_class = Arc1Settings
 
     def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
-        super().__init__()
-        length = settings.fixed_length(sizes)
-        self.limits = Limits(longest=length)
-        self.embed = Embedding(settings, sizes)
-        towers = [Tower(self.embed.width, settings.maps, length) for _ in range(1 if sizes.symmetric else 2)]
+        super().__init__(settings, sizes, compares=sizes.symmetric)
+        towers = [Tower(self.embed.width, settings.maps, self.length) for _ in range(1 if sizes.symmetric else 2)]
         self.towers = nn.ModuleList(towers)
         self.head = mlp(2 * towers[0].size * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
         if sizes.symmetric:

@@ -2,13 +2,11 @@ import torch
 from pydantic import PositiveFloat
 from torch import Tensor, nn
 
-from samesense.nets.arc1 import ArcSettings
-from samesense.nets.base import Net, Sizes, Tokens
+from samesense.nets.arc1 import Arc, ArcSettings
+from samesense.nets.base import Sizes, Tokens
 from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, real_windows, shrink, swap_halves, windows
 from samesense.nets.layers.dense import mlp, start_as_a_distance
-from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.masking import pool, sink_padding
-from samesense.text.batching import Limits
 
 
 class Arc2Settings(ArcSettings):
@@ -31,7 +29,7 @@ class PairedWindows(nn.Module):
         if mirrored:
             with torch.no_grad():  # the first half of the maps starts on the left text, and so the second on the right
                 self.left.weight[maps // 2 :] *= 0.05
-                self.left.bias *= 0.05
+                self.left.bias.mul_(0.05)
 
     def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, ...]:
         any_u, real_u, left_mask = self._pooled(left, left_mask, self.left)
@@ -48,7 +46,7 @@ class PairedWindows(nn.Module):
         return pool(maps, 2), pool(sink_padding(maps, real), 2), real[:, ::2]
 
 
-class Arc2(Net):
+class Arc2(Arc):
     """ARC-II: convolve over every pair of windows from the two texts (Hu et al. 2014, section 3.2).
 
     Departures: those of ARC-I. The 2-D kernels are 3 × 3. In symmetric tasks the sides share weights, as ARC-I's towers
@@ -58,11 +56,8 @@ class Arc2(Net):
     settings_class = Arc2Settings
 
     def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
-        super().__init__()
-        length = settings.fixed_length(sizes)
-        self.limits = Limits(longest=length)
-        mirrored = sizes.symmetric and settings.maps % 2 == 0
-        self.embed = Embedding(settings, sizes)
+        super().__init__(settings, sizes, compares=sizes.symmetric and settings.maps % 2 == 0)
+        length, mirrored = self.length, self.compares
         self.paired = PairedWindows(self.embed.width, settings.maps, length, mirrored)
         self.layers = nn.ModuleList(GatedGridLayer(settings.maps, shrink(length, depth), mirrored) for depth in (1, 2))
         self.size = shrink(length, layers=3)

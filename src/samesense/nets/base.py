@@ -1,6 +1,6 @@
 """What every net is given, and what it must provide."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from typing import ClassVar, NamedTuple
 
@@ -53,6 +53,9 @@ class Net(nn.Module):
 
     def prepare(self, corpus: Corpus, texts: Ints) -> None:
         """Fill buffers from the training texts, before training starts."""
+
+    def settle(self, run: Callable[[], Tensor], share: float) -> None:
+        """Adjust the start, given a way to get outputs for a sample of training pairs, and their mean target."""
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         raise NotImplementedError

@@ -1,6 +1,6 @@
 """Normalised words to numbers."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from hashlib import blake2b
@@ -20,6 +20,11 @@ _ROW = Struct(f"={3 + MOST_PIECES}q")  # a position's word id, key, count of pie
 def stable_hash(text: str) -> int:
     """A positive 62-bit number that is the same in every process and on every machine."""
     return (int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()) >> 2) or 1
+
+
+def fingerprints(texts: Iterable[Words]) -> Ints:
+    """A `stable_hash` for each normalised text."""
+    return np.array([stable_hash(" ".join(text)) for text in texts], np.int64)
 
 
 @dataclass(frozen=True)

@@ -23,21 +23,6 @@ def note_conflicts(examples: Examples, pairs: Pairs | Grouped) -> None:
         log.warning("%s: %s labelled in more than one way: %s", examples.name, counted(len(disputed), "pair"), rows)
 
 
-def note_overlap(dev_examples: Examples, dev: Pairs | Grouped, train: Pairs | Grouped) -> None:
-    symmetric = TASKS[dev_examples.labels.task].symmetric
-    if isinstance(dev, Pairs) and isinstance(train, Pairs):
-        shared = np.isin(dev.codes(symmetric=symmetric), train.codes(symmetric=symmetric))
-    elif isinstance(dev, Grouped) and dev_examples.shape == "grouped texts":
-        shared = np.isin(dev.texts, train.distinct_texts())
-    else:
-        return
-    if count := int(shared.sum()):
-        log.warning(
-            "%s: %s also in the training data, which flatters the dev figures: %s",
-            dev_examples.name, counted(count, "example"), dev_examples.rows_named(np.flatnonzero(shared)),
-        )  # fmt: skip
-
-
 def suggest_ranking(examples: Examples, pairs: Pairs | Grouped) -> None:
     """Questions with candidate answers look like paraphrase data, except that one side repeats and the sides differ."""
     if isinstance(pairs, Grouped) or examples.labels.task != "paraphrase":

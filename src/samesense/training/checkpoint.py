@@ -15,10 +15,6 @@ from torch.optim import Optimizer
 from samesense.errors import InputError
 
 
-def checkpoint_path(out: Path) -> Path:
-    return out.resolve().with_name(out.resolve().name + ".checkpoint")
-
-
 @dataclass(frozen=True)
 class Checkpoint:
     path: Path
@@ -59,7 +55,12 @@ class Checkpoint:
         for name in [name for name in tensors if name.startswith("optimizer.")]:
             _, at, key = name.split(".")
             state.setdefault(int(at), {})[key] = tensors.pop(name)
-        nn.ModuleDict(nets).load_state_dict(tensors)
+        try:
+            nn.ModuleDict(nets).load_state_dict(tensors)
+        except RuntimeError:
+            raise InputError(
+                f"{self.path}: does not fit this net or these --vectors; delete it to start anew"
+            ) from None
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         history: dict[str, Any] = json.loads(notes["history"])
         return history

@@ -13,6 +13,7 @@ from samesense.data.pairs import Grouped, Pairs
 from samesense.data.sampling import fixed_pairs
 from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted, listing, quote
+from samesense.overlap import example_hashes, note_overlap
 from samesense.store import to_json
 from samesense.text.segmenter import Segmenter, Words
 from samesense.training import audit
@@ -62,7 +63,7 @@ def load_dataset(
     try:
         if dev_examples:
             dev = _rescaled(dev_examples.index(ids[len(examples.texts) :]), labels)
-            audit.note_overlap(dev_examples, dev, train)
+            note_overlap(dev_examples, dev, words, example_hashes(train, words, labels.task))
         else:
             total = len(train)
             train, dev = hold_out(train, labels.task, np.random.default_rng(seed))

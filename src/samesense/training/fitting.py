@@ -1,6 +1,5 @@
 """One net, from a dataset to the files of a saved model."""
 
-import hashlib
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -34,6 +33,7 @@ from samesense.training.loop import History, Trainer, run_net, uses_bf16
 from samesense.training.objectives import Objective
 from samesense.training.vectors import starting_vectors
 
+_SAMPLED_PAIRS = 128
 log = logging.getLogger(__name__)
 
 
@@ -45,8 +45,6 @@ class Plan:
     seed: int
     threads: int
     vectors: Path | None = None
-    checkpoint: Path | None = None
-    resume: bool = False
 
 
 @dataclass(frozen=True)
@@ -92,9 +90,9 @@ def build_net(data: Dataset, plan: Plan) -> tuple[Net, Settings, Vocabulary, Cor
     return net, settings, vocabulary, corpus
 
 
-def fit_net(data: Dataset, plan: Plan) -> Fitted:
+def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None) -> Fitted:
     with _own_torch_state(min(plan.threads, find_net(plan.net).useful_threads or plan.threads)):
-        return _fit(data, plan)
+        return _fit(data, plan, checkpoint)
 
 
 @contextmanager
@@ -109,7 +107,7 @@ def _own_torch_state(threads: int) -> Iterator[None]:
         torch.set_num_threads(before)
 
 
-def _fit(data: Dataset, plan: Plan) -> Fitted:
+def _fit(data: Dataset, plan: Plan, checkpoint: Checkpoint | None) -> Fitted:
     net, settings, vocabulary, corpus = build_net(data, plan)
     task, dev = TASKS[data.labels.task], data.dev
     sides = canonical_order(corpus, dev.left, dev.right) if task.symmetric else (dev.left, dev.right)
@@ -123,19 +121,24 @@ def _fit(data: Dataset, plan: Plan) -> Fitted:
         scores = Calibration().apply(np.nan_to_num(outputs))
         return measure(task.name, dev, scores, 0.5, data.words)[task.watched] or 0.0
 
-    described = {"net": plan.net, "settings": settings.model_dump(), "seed": plan.seed, "labels": asdict(data.labels)}
-    checkpoint = None
-    if plan.checkpoint:
-        run_id = hashlib.sha256(to_json([described, vocabulary.state, data.fingerprint()])).hexdigest()
-        checkpoint = Checkpoint(plan.checkpoint, run_id, plan.resume)
-    trainer = Trainer(plan.net, net, settings, corpus, Objective(task, data.train, settings.negatives))
+    objective = Objective(task, data.train, settings.negatives)
+    sample = objective.draw(rng := np.random.default_rng(plan.seed))
+    rows = rng.permutation(len(sample.left))[:_SAMPLED_PAIRS]
+    with torch.no_grad():
+        arrays = partial(net.limits.arrays, corpus, sample.left[rows], sample.right[rows, 0])
+        net.eval().settle(lambda: run_net(net, arrays()), float(sample.targets.mean()))
+    trainer = Trainer(plan.net, net, settings, corpus, objective)
     best = trainer.fit(judge, plan.epochs, plan.seed, checkpoint)
 
     model = export(best, corpus, data.train.distinct_texts())
     graph = Graph(model)
     outputs = run_pairs(graph, net.limits, corpus, *sides, plan.threads)
     calibration = calibrate(task, outputs, dev.targets)
-    config = described | {
+    config = {
+        "net": plan.net,
+        "settings": settings.model_dump(),
+        "seed": plan.seed,
+        "labels": asdict(data.labels),
         "samesense": version("samesense"),
         "columns": data.columns,
         "inputs": graph.inputs,

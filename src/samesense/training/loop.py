@@ -48,7 +48,8 @@ class History:
 
 def run_net(net: Net, arrays: Named, *, bf16: bool = False) -> Tensor:
     inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    with torch.autocast("cpu", torch.bfloat16, enabled=bf16):
+    # Threads share autocast's cache of weights, so with it the rounding would depend on their timing.
+    with torch.autocast("cpu", torch.bfloat16, enabled=bf16, cache_enabled=False):
         outputs: Tensor = net(Tokens.side("left", inputs), Tokens.side("right", inputs))
     return outputs.float()
 
