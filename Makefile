@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 PEER := $(BIN:.venv/%=.venv-matchzoo/%)/python
 
-.PHONY: demo test bench
+.PHONY: demo test bench check-install
 
 demo: .venv/ready
 	$(BIN)/samesense demo
@@ -13,6 +13,9 @@ test: .venv/ready
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -q
+
+check-install: .venv/ready
+	$(BIN)/python tests/check_install.py
 
 bench: .venv/ready .venv-matchzoo/ready
 	$(if $(DATA),,$(error give the folder that holds bq/, as in: make bench DATA=path/to/data))

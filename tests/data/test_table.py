@@ -92,6 +92,7 @@ def test_workbooks_parquet_and_data_in_memory(tmp_path):
 @pytest.mark.parametrize("separator", ["\t", ","])
 def test_bare_quotes_cost_no_rows(tmp_path, separator):
     rows = [('"It is late', "He left", 1), ("She came", 'on time"', 0), ('"Yes" he said', '5" nails', 1)]
+    rows.append(('"Both sides', 'of a tab"', 0))
     rows = rows if separator == "\t" else [rows[0], rows[2], ("x y", "z w", 0)]
     assert read(tmp_path, "".join(separator.join(map(str, row)) + "\n" for row in rows)) == rows
 

@@ -12,8 +12,10 @@ _SEPARATORS = "\t;|,"  # the comma last: it is the one that texts hold most ofte
 def find_separator(sample: Sequence[str]) -> tuple[str, int] | None:
     """The separator that splits the most lines alike, and the width that it gives; None for a plain list."""
     best, best_share = None, 0.0
-    for separator in _SEPARATORS:
-        widths = Counter(len(row) for row in split_rows(sample, separator) if any(map(str.strip, row)))
+    tabs = Counter(line.count("\t") for line in sample).most_common(1)[0][0]
+    # Tabs are tried a second time, with the width that the lines have when quotes mean nothing.
+    for separator, expected in [*((separator, 0) for separator in _SEPARATORS), ("\t", tabs + 1)]:
+        widths = Counter(len(row) for row in split_rows(sample, separator, expected) if any(map(str.strip, row)))
         split = [(count, width) for width, count in widths.items() if width > 1]
         if split:
             count, width = max(split)
@@ -38,8 +40,7 @@ def split_rows(lines: Iterable[str], separator: str, width: int = 0) -> Iterator
     while True:
         try:
             for row in csv.reader(feed(), delimiter=separator, strict=True, skipinitialspace=separator != "\t"):
-                # Two bare quotes on different lines of a tab file can pass for one quoted cell.
-                if len(taken) > 1 and separator == "\t" and all(line.count("\t") == width - 1 for line in taken[:2]):
+                if separator == "\t" and _swallowed_a_tab(taken, row, width):
                     break
                 taken.clear()
                 yield row
@@ -47,10 +48,15 @@ def split_rows(lines: Iterable[str], separator: str, width: int = 0) -> Iterator
                 return
         except csv.Error:
             pass
-        line = taken[0]
+        line = taken[0].rstrip("\r\n")
         again += islice(reversed(taken), len(taken) - 1)
         taken.clear()
-        yield _split_bare(line.rstrip("\r\n"), separator)
+        yield plain if len(plain := line.split(separator)) == width else _split_bare(line, separator)
+
+
+def _swallowed_a_tab(lines: list[str], row: list[str], width: int) -> bool:
+    """Two bare quotes, in different cells or on different lines of a tab file, can pass for one quoted cell."""
+    return (len(lines) > 1 or len(row) < width) and all(line.count("\t") == width - 1 for line in lines[:2])
 
 
 def _split_bare(line: str, separator: str) -> list[str]:

@@ -52,9 +52,11 @@ def build_files(
     if figures := tuning.held_out:
         log.info("signals: %s", used)
         log.info(
-            "on %s held-out phrasings: top-1 %.3f; %.0f%% answered at the cut-off for a precision of %g",
-            f"{figures['questions']:,}", figures["top1"], 100 * figures["answered"], precision,
+            "on %s held-out phrasings: top-1 %.3f, %.0f%% answered, precision %.3f",
+            f"{figures['questions']:,}", figures["top1"], 100 * figures["answered"], figures["precision"],
         )  # fmt: skip
+        if figures["precision"] < precision - 0.005:
+            log.warning("that is short of the precision of %g; add phrasings, or merge entries that overlap", precision)
     else:
         log.info("too few entries have several phrasings to fit weights or measure precision; signals: %s", used)
     config = {

@@ -94,6 +94,7 @@ def tune(material: Material, precision: float) -> Tuning:
         "questions": int(answerable.sum()),
         "top1": float(np.average(is_right, weights=importance)),
         "answered": float(np.average(scores > cutoff, weights=importance)),
+        "precision": float((traffic * is_right)[scores > cutoff].sum() / (traffic[scores > cutoff].sum() or 1)),
     }
     return Tuning(weights, replace(confidence, cutoff=cutoff), held_out)
 
@@ -169,11 +170,15 @@ def _fit_confidence(grounds: Floats, is_right: Bools, importance: Floats) -> Con
 
 
 def _lowest_cutoff(scores: Floats, is_right: Bools, traffic: Floats, precision: float) -> float:
-    """The lowest that keeps the precision, but never so low that an answer is given that is probably wrong."""
+    """The lowest that keeps the precision on these trials.
+
+    It is never so low that an answer is probably wrong, nor above the precision: a confidence of that much is enough
+    in itself, and a few unlucky trials must not silence a small FAQ.
+    """
     order = np.argsort(-scores)
     order = order[traffic[order] > 0]
     reached = (traffic * is_right)[order].cumsum() >= precision * traffic[order].cumsum()
-    return max(float(scores[order][reached].min()) if reached.any() else 1.0, min(0.5, precision - 0.4))
+    return float(np.clip(scores[order][reached].min(initial=1), min(0.5, precision - 0.4), precision))
 
 
 def _from_wrong_answers(fused: Floats, wrong: Bools, is_stray: Bools, precision: float) -> Confidence:

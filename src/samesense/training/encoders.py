@@ -41,6 +41,12 @@ def export_encoder(name: str) -> Files:
     try:
         if any(module["type"].endswith("Dense") for module in settings("modules.json")):
             raise ValueError("it ends in a dense layer, which samesense does not run")
+        pooling = settings("1_Pooling/config.json")
+        modes = {key.partition("_mode_")[2] for key in pooling if "_mode_" in key and pooling[key]}
+        modes = modes or {str(pooling.get("pooling_mode", "mean"))}
+        first_token = modes <= {"cls", "cls_token"}
+        if not first_token and not modes <= {"mean", "mean_tokens"}:
+            raise ValueError("it pools by neither the mean nor the first token")
         safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
         model = transformers.AutoModel.from_pretrained(
             folder, use_safetensors=True, attn_implementation="eager", dtype=torch.float32, **safely
@@ -53,8 +59,6 @@ def export_encoder(name: str) -> Files:
     longest = settings("sentence_bert_config.json").get("max_seq_length") or wrapped.model_max_length
     tokenizer.no_padding()
     tokenizer.enable_truncation(min(longest, _MOST_TOKENS, model.config.max_position_embeddings))
-    pooling = settings("1_Pooling/config.json")
-    first_token = bool(pooling.get("pooling_mode_cls_token")) or pooling.get("pooling_mode") == "cls"
 
     def example(*lengths: int) -> dict[str, Any]:
         mask = (np.arange(max(lengths)) < np.array(lengths)[:, None]).astype(np.int64)
@@ -77,12 +81,11 @@ def _fetch(name: str) -> Path:
         )
     from huggingface_hub import snapshot_download, try_to_load_from_cache
 
-    cached = [try_to_load_from_cache(name, file) for file in ("model.safetensors", "config.json", TOKENIZER)]
-    if all(isinstance(path, str) for path in cached):
-        log.info("encoder: %s", name)
-        return Path(str(cached[0])).parent
-    log.warning("downloading the encoder %s from huggingface.co; --encoder none downloads nothing", name)
     try:
+        if isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
+            log.info("encoder: %s", name)
+        else:
+            log.warning("downloading the encoder %s from huggingface.co; --encoder none downloads nothing", name)
         return Path(snapshot_download(name, allow_patterns=_WANTED))
     except (OSError, ValueError) as error:
         raise InputError(

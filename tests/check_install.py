@@ -1,0 +1,70 @@
+"""Install the last commit in three ways, each in a clean environment outside the checkout, and use it.
+
+This takes minutes and a package index, so it is `make check-install` and not part of `make test`.
+"""
+
+import json
+import os
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+from urllib.request import ProxyHandler, Request, build_opener
+
+ROOT = Path(__file__).resolve().parent.parent
+SAVED = ROOT / "tests" / "saved" / "format-1"
+
+
+def run(*command, code=0):
+    done = subprocess.run(command, capture_output=True, encoding="utf-8", check=False)
+    if done.returncode != code:
+        sys.exit(f"{command} ended with {done.returncode}:\n{done.stdout}\n{done.stderr}")
+    return done.stderr if code else done.stdout
+
+
+def install(name, *steps):
+    venv.create(name, with_pip=True)
+    programs = Path(name, "Scripts" if os.name == "nt" else "bin").resolve()
+    for step in steps:
+        run(
+            programs / "python", "-m", "pip", "install", "--no-compile", "--constraint", ROOT / "constraints.txt", *step
+        )
+    return programs / "samesense"
+
+
+def check_torch_free(wheel):
+    samesense = install("light", ["-r", ROOT / "requirements-serving.txt"], ["--no-deps", wheel])
+    assert "pip install" in run(samesense, "train", "pairs.csv", "--out", "model", code=2)
+    assert 0 < float(run(samesense, "score", SAVED / "matcher", "想要苹果", "fresh pear")) < 1
+    question = "发票怎么作废"
+    assert run(samesense, "faq", "ask", SAVED / "faq", question).startswith("void_invoice")
+    with subprocess.Popen(
+        [samesense, "serve", SAVED / "faq", "--port", "0"], stderr=subprocess.PIPE, text=True
+    ) as server:
+        try:
+            url, body = server.stderr.readline().split()[-1], json.dumps({"question": question}).encode()
+            with build_opener(ProxyHandler({})).open(
+                Request(f"{url}/ask", body, {"Content-Type": "application/json"})
+            ) as reply:
+                assert json.load(reply)["answer"] == "void_invoice"
+        finally:
+            server.terminate()
+
+
+def main():
+    with tempfile.TemporaryDirectory() as scratch:
+        os.chdir(scratch)
+        url = f"git+{ROOT.as_uri()}"
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", url)
+        (wheel,) = Path().glob("*.whl")
+        check_torch_free(wheel)
+        print("without torch: scores, asks and serves", flush=True)
+        for name, source in (("wheel", wheel), ("git", url)):
+            assert "accuracy" in run(install(name, [source]), "demo")
+            print(f"from {name}: the demo runs", flush=True)
+        os.chdir(ROOT)
+
+
+if __name__ == "__main__":
+    main()

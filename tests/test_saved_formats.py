@@ -1,0 +1,30 @@
+"""Folders of every released format open in every later release. Add a folder for a new format; never change one."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import samesense
+from samesense.store import FORMAT
+
+SAVED = Path(__file__).parent / "saved"
+pytestmark = pytest.mark.parametrize("folder", [SAVED / f"format-{number}" for number in range(1, FORMAT + 1)])
+
+
+def expected(folder, kind):
+    return json.loads((folder / "expected.json").read_bytes())[kind]
+
+
+def test_a_saved_matcher_gives_its_scores(folder):
+    matcher, rows = samesense.load(folder / "matcher"), expected(folder, "matcher")
+    assert matcher.score([row["pair"] for row in rows]) == pytest.approx([row["score"] for row in rows], abs=1e-5)
+    assert matcher.evaluate([(*row["pair"], row["prediction"]) for row in rows])["accuracy"] == 1
+
+
+def test_a_saved_faq_gives_its_answers_and_can_be_updated(folder):
+    faq = samesense.Faq.load(folder / "faq")
+    for row in expected(folder, "faq"):
+        reply = faq.ask(row["question"])
+        assert (reply.answer, reply.score) == (row["answer"], pytest.approx(row["score"], abs=1e-4))
+    assert faq.updated([{"text": "what is vat", "intent": "vat"}], keep=True).ask("What is VAT?").answer == "vat"
