@@ -18,7 +18,7 @@ from samesense.notes import show_notes
 from samesense.pretrained import encoder_files
 from samesense.runtime import usable_threads
 from samesense.search.encoder import Encoder
-from samesense.search.index import Features, Index
+from samesense.search.index import Index
 from samesense.text.segmenter import Segmenter, Words
 
 LEXICAL_THRESHOLD, FUSED_THRESHOLD = 0.75, 0.85
@@ -85,7 +85,7 @@ class Judge:
         threshold: float | None,
     ) -> None:
         self.texts, self.matcher = texts, matcher
-        self.index = Index.of(Features.of(words, vectors), idf_power=_IDF_POWER)
+        self.index = Index.of_words(words, vectors, _IDF_POWER)
         usual = LEXICAL_THRESHOLD if vectors is None else FUSED_THRESHOLD
         self.threshold = threshold or (matcher.threshold if matcher else usual)
         kinds: dict[object, int] = {}

@@ -139,6 +139,7 @@ def test_unknown_label_names_need_positive(tmp_path):
     [
         ("", "no rows"),
         ("q1,q2,label\n", "no rows"),
+        ("question2,label\na b,1\nc d,0\n", "cannot tell the two text columns"),
         ("one text\nanother\n", "has one column"),
         ("q1,q2,note\na b,c d,look at this\ne f,g h,and this\n", 'no label column among "q1", "q2", "note".*--label'),
         ("q1,q2,score,judgment\na,b,1.5,E\nc,d,2,N\ne,f,3,C\n", '"score", "judgment"; name one with --label'),

@@ -25,7 +25,7 @@ def read(tmp_path, content, **options):
             "1,tax,How do I pay?,Ways to pay,By card.\n2,tax,Can I file late?,,No.\n",
             None,
         ),
-        ("id,question,answer\n7,How do I pay?,By card.\n7,Ways to pay,\n9,Can I file late?,No.\n", ["7", "9"]),
+        ("id,question,answer\n7,How do I pay?,By card.\n7.0,Ways to pay,\n9,Can I file late?,No.\n", ["7", "9"]),
         ("intent,text,answer\np,How do I pay?,By card.\nq,Can I file late?,No.\np,Ways to pay,By card.\n", ["p", "q"]),
     ],
 )

@@ -6,6 +6,7 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from samesense import InputError
+from samesense.search import grams
 from samesense.search import index as indexing
 from samesense.search.encoder import ENGLISH, MULTILINGUAL, Encoder, default_encoder
 from samesense.search.grams import count_grams
@@ -22,6 +23,14 @@ def test_the_n_grams_of_a_text(words, word_grams, character_grams):
     counts = count_grams([("before",), words, ("after",)])[1:2]
     assert np.bincount(counts.indices >= counts.shape[1] // 2, minlength=2).tolist() == [word_grams, character_grams]
     assert (counts != count_grams([words])).nnz == 0
+
+
+def test_blocks_change_nothing(monkeypatch):
+    texts = [(f"word{n % 7}", "发票", str(n)) for n in range(30)]
+    whole = Index.of(Features.of(texts, None)).grams
+    monkeypatch.setattr(grams, "_BLOCK", 4)
+    for index in (Index.of(Features.of(texts, None)), Index.of_words(texts, None, 1)):
+        assert index.grams.toarray().tolist() == whole.toarray().tolist()
 
 
 def test_unknown_n_grams_lower_a_cosine():

@@ -37,6 +37,7 @@ def test_words(text, expected):
         ("怎麼開發票", "怎么开发票"),
         ("裡面的帳號看著不對", "里面的账号看着不对"),
         ("cafe\u0301", "CAFÉ"),
+        ("fixed width\x00\x00", "fixed width"),
         ("交 100 元", "交100元"),
     ],
 )

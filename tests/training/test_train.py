@@ -138,6 +138,10 @@ def test_files_without_labels_can_be_learned_from(shape):
     assert matcher.evaluate(data)[TASKS[matcher.task].watched] > 0.8
 
 
+def test_labels_that_all_say_yes_can_train_a_ranking():
+    assert train([row for row in fruit_pairs(100) if row[2]], net="lexical", task="rank").task == "rank"
+
+
 def test_dictionary_and_synonyms_are_saved_in_the_model(tmp_path):
     (tmp_path / "words.txt").write_text("微粒贷 10 n\n", "utf-8")
     (tmp_path / "synonyms.txt").write_bytes("# 常用的同义词\n苹果，林檎，apple\n".encode("gbk"))

@@ -39,5 +39,10 @@ def label_key(text: str) -> str:
     return _plain(text) if (number := as_number(text)) is None else as_text(number)
 
 
+def as_id(text: str) -> str:
+    """An id as it was before a spreadsheet made 12 into 12.0."""
+    return re.sub(r"^(\d+)\.0+$", r"\1", text.strip())
+
+
 def as_yes_no(text: str) -> bool | None:
     return _ANSWERS.get(re.sub(r"(?<=\w)[ _-]", "", label_key(text)))

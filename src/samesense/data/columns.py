@@ -131,7 +131,7 @@ class Chooser:
         if triples and len(texts) == 3 and len(missing) == 2 and not self.table.header:
             missing.append("negative")
         if len(texts) < len(missing) and len(self.free(ids=True)) == len(missing):
-            texts = self.free(ids=True)
+            texts = [column for column in self.free(ids=True) if not column.is_yes_no]
         if len(texts) != len(missing):
             if len(self.columns) == 1:
                 raise InputError(

@@ -53,10 +53,12 @@ class LabelColumn:
         spellings: dict[str, str] = {}
         for text, _ in self.counts.most_common():
             spellings.setdefault(label_key(text), text)
+        if len(spellings) < 2 and task == "rank" and as_yes_no(self.texts[0]):
+            return Labels(task)
         if len(spellings) < 2:
             raise InputError(
                 f"{self.where}: every label is {quote(self.texts[0])}, and learning needs two kinds; "
-                "if these are all matching pairs, leave the label column out"
+                "if these are all matching pairs, give --task rank"
             )
         if positive is not None:
             return self._with_positive(task or "paraphrase", spellings, label_key(as_text(positive)))

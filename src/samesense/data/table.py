@@ -97,11 +97,7 @@ def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe
         return bool(given) or (any(map(names_text, first)) and _names_columns(first, asked))
 
     with open_rows(source, options.get("encoding"), splits if maybe_list else None) as raw:
-        filled = (
-            (number, cells)
-            for number, cells in enumerate(raw.rows, 1)
-            if any(as_text(cell).strip() for cell in cells) or not raw.is_sheet
-        )
+        filled = _filled(raw.rows, name) if raw.is_sheet else enumerate(raw.rows, 1)
         sample = list(islice(filled, 1000))
         header = None if raw.header is None else list(raw.header)
         if raw.is_sheet and (at := _find_header([[as_text(cell) for cell in row] for _, row in sample], asked)) >= 0:
@@ -116,6 +112,18 @@ def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe
         body = chain(sample, filled)
         while len(table := _fill(Table(name, header, [[] for _ in range(width)], raw.is_text), islice(body, rows))):
             yield table
+
+
+def _filled(rows: Iterable[Sequence[object]], name: str) -> Iterator[tuple[int, Sequence[object]]]:
+    """Numbered rows that hold something. A blank line is no row, but a row of blank cells is worth a word."""
+    blank = 0
+    for number, cells in enumerate(rows, 1):
+        if any(map(str.strip, map(as_text, cells))):
+            yield number, cells
+        else:
+            blank += len(cells) > 1
+    if blank:
+        log.warning("%s: passed over %s with every cell blank", name, counted(blank, "row"))
 
 
 def _fill(table: Table, rows: Iterable[tuple[int, Sequence[object]]]) -> Table:

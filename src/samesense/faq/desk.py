@@ -13,6 +13,7 @@ import safetensors.numpy
 
 from samesense.alignment import Alignment, align
 from samesense.arrays import Floats, Ints
+from samesense.data.cells import as_id
 from samesense.data.formats import Source
 from samesense.data.inputs import plain_texts, read_texts
 from samesense.data.table import ReadOptions
@@ -214,7 +215,9 @@ class Faq:
         table, rows = read_questions(questions, options)
         texts, wanted = zip(*rows.values(), strict=True)
         answer_of: dict[str, str | None] = {text: entry.answer for entry in self.entries for text in entry.phrasings}
-        answer_of |= {e.answer: e.answer for e in self.entries} | {e.id: e.answer for e in self.entries} | {"": None}
+        answer_of |= (
+            {as_id(e.answer): e.answer for e in self.entries} | {e.id: e.answer for e in self.entries} | {"": None}
+        )
         if unknown := [row for row, (_, name) in rows.items() if name not in answer_of]:
             raise InputError(
                 f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(rows[unknown[0]][1])}; "

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from samesense.data.cells import as_id
 from samesense.data.columns import Chooser, Column
 from samesense.data.formats import Source
 from samesense.data.headers import ROLES, is_id, is_row_counter
@@ -62,7 +63,8 @@ def read_sheet(source: Source, options: ReadOptions) -> Sheet:
     questions = table.texts(roles["text"], truncate=cut)
     others = [table.texts(at, truncate=cut) for at in alternatives]
     answers, groups = (
-        [cell.strip() for cell in table.strings(roles[role])] if role in roles else None for role in ("answer", "group")
+        list(map(clean, table.strings(roles[role]))) if role in roles else None
+        for role, clean in (("answer", str.strip), ("group", as_id))
     )
     found: dict[str, tuple[dict[str, None], dict[str, int]]] = {}
     skipped = []
@@ -118,7 +120,7 @@ def read_questions(source: Source, options: ReadOptions) -> tuple[Table, dict[in
         raise chooser.refuse("cannot tell the question and its entry among", None, "name them with --text and --group")
     questions = table.texts(chooser.roles["text"], truncate=options.get("truncate", False))
     entries = table.strings(chooser.roles["group"])
-    return table, {row: (text, entries[row].strip()) for row, text in enumerate(questions) if row not in table.shifted}
+    return table, {row: (text, as_id(entries[row])) for row, text in enumerate(questions) if row not in table.shifted}
 
 
 def _named_questions(chooser: Chooser) -> list[Column]:

@@ -18,7 +18,7 @@ def lexical_neighbours(grams: Sparse) -> Ints:
     """
     rng = np.random.default_rng(0)
     rarity = np.zeros(grams.shape[1], np.float32)
-    np.add.at(rarity, grams.indices, 1)
+    np.add.at(rarity, grams.indices, np.float32(1))
     rarity = (np.log((grams.shape[0] + 1) / (rarity + 1)) + 1) ** 2
     texts = np.flatnonzero(np.diff(grams.indptr))
     races = rng.standard_exponential((_HASHES, len(rarity)), np.float32) / rarity

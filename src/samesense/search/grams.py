@@ -1,12 +1,12 @@
 """Texts as TF-IDF vectors over word and character n-grams."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_array, vstack
+from scipy.sparse import csr_array
 
 from samesense.arrays import Floats, Ints
 from samesense.text.segmenter import Words
@@ -25,8 +25,24 @@ _word_hash = lru_cache(maxsize=1 << 16)(stable_hash)
 
 def count_grams(texts: Sequence[Words]) -> Sparse:
     """`[N, SLOTS]`: one plus the logarithm of each n-gram's count."""
-    blocks = [_count_block(texts[start : start + _BLOCK]) for start in range(0, max(1, len(texts)), _BLOCK)]
-    return blocks[0] if len(blocks) == 1 else vstack(blocks, format="csr")
+    return _count_block(texts) if len(texts) <= _BLOCK else stack(count_blocks(texts))
+
+
+def count_blocks(texts: Sequence[Words]) -> Iterator[Sparse]:
+    return (_count_block(texts[start : start + _BLOCK]) for start in range(0, len(texts), _BLOCK))
+
+
+def stack(blocks: Iterable[Sparse]) -> Sparse:
+    """As SciPy's `vstack`, which would hold every block and its copy at once."""
+    values, columns, lengths = bytearray(), bytearray(), [np.zeros(1, np.int64)]
+    for block in blocks:
+        values += block.data.tobytes()
+        columns += block.indices.astype(np.int32).tobytes()
+        lengths.append(np.diff(block.indptr))
+    bounds = np.concatenate(lengths).cumsum()
+    bounds = bounds.astype(np.int32 if bounds[-1] < 2**31 else np.int64)
+    arrays = np.frombuffer(values, np.float32), np.frombuffer(columns, np.int32), bounds
+    return csr_array(arrays, (len(bounds) - 1, block.shape[1]))
 
 
 def _count_block(texts: Sequence[Words]) -> Sparse:
@@ -71,12 +87,19 @@ class Weighting:
     slots: Ints
     idf: Floats
 
+    @cached_property
+    def _columns(self) -> Ints:
+        columns = np.full(SLOTS, -1, np.int32)
+        columns[self.slots] = np.arange(len(self.slots))
+        return columns
+
     @classmethod
-    def fit(cls, counts: Sparse, power: float) -> "Weighting":
+    def fit(cls, blocks: Sequence[Sparse], power: float) -> "Weighting":
         texts = np.zeros(SLOTS, np.int32)
-        np.add.at(texts, counts.indices, 1)
+        for block in blocks:
+            np.add.at(texts, block.indices, np.int32(1))
         slots = np.flatnonzero(texts).astype(np.int32)
-        idf = np.log((counts.shape[0] + 1) / (np.append(texts[slots], 0) + 1)) + 1
+        idf = np.log((sum(block.shape[0] for block in blocks) + 1) / (np.append(texts[slots], 0) + 1)) + 1
         return cls(slots, (idf**power).astype(np.float32))
 
     def apply(self, counts: Sparse) -> Sparse:
@@ -85,12 +108,11 @@ class Weighting:
         N-grams that the collection lacks count towards the length, so a text full of them resembles nothing.
         """
         if counts.shape[0] > _BLOCK:
-            starts = range(0, counts.shape[0], _BLOCK)
-            return vstack([self.apply(counts[start : start + _BLOCK]) for start in starts], format="csr")
-        columns = self.slots.searchsorted(counts.indices)
-        known = self.slots.take(columns, mode="clip") == counts.indices
-        values = counts.data * self.idf[np.where(known, columns, -1)]
+            return stack(self.apply(counts[start : start + _BLOCK]) for start in range(0, counts.shape[0], _BLOCK))
+        columns = self._columns[counts.indices]
+        known = columns >= 0
+        values = counts.data * self.idf[columns]
         halves = 2 * np.arange(counts.shape[0]).repeat(np.diff(counts.indptr)) + (counts.indices >= _WORD_SLOTS)
         values /= np.sqrt(2 * np.bincount(halves, values * values))[halves]
         bounds = np.append(0, known.cumsum())[counts.indptr].astype(np.int32)
-        return csr_array((values[known], columns[known].astype(np.int32), bounds), (counts.shape[0], len(self.slots)))
+        return csr_array((values[known], columns[known], bounds), (counts.shape[0], len(self.slots)))

@@ -9,7 +9,7 @@ import numpy as np
 from samesense.arrays import Bools, Floats, Ints, Named
 from samesense.data.pairs import pair_codes, split_codes
 from samesense.search.approximate import dense_neighbours, lexical_neighbours
-from samesense.search.grams import Sparse, Weighting, count_grams
+from samesense.search.grams import Sparse, Weighting, count_blocks, count_grams, stack
 from samesense.text.segmenter import Words
 
 EXACT_UP_TO = 12_000
@@ -41,9 +41,16 @@ class Index:
         self.weighting, self.grams, self.vectors = weighting, grams, vectors
 
     @classmethod
-    def of(cls, features: Features, idf_power: float = 1) -> "Index":
-        weighting = Weighting.fit(features.counts, idf_power)
+    def of(cls, features: Features) -> "Index":
+        weighting = Weighting.fit([features.counts], 1)
         return cls(weighting, weighting.apply(features.counts), features.vectors)
+
+    @classmethod
+    def of_words(cls, words: Sequence[Words], vectors: Floats | None, idf_power: float) -> "Index":
+        """Each block of counts is let go as soon as it is weighted, which halves the memory."""
+        blocks = list(count_blocks(words))[::-1]
+        weighting = Weighting.fit(blocks, idf_power)
+        return cls(weighting, stack(weighting.apply(blocks.pop()) for _ in range(len(blocks))), vectors)
 
     def __len__(self) -> int:
         return int(self.grams.shape[0])

@@ -1,6 +1,7 @@
 """A string to its normalised words."""
 
 import re
+import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
@@ -28,7 +29,7 @@ _TOKEN = regex.compile(
     | ( {_LETTER}+ (?<!n(?='t\b))           # "don't" is "do" and "n't", as in the usual vector files
       | (?: (?<![\w.]) \. )? \d+ (?: [.,:/] \d+ )*
       | n't | (?<=\p{{L}}) ' (?: s|re|ve|ll|d|m ) \b | !=
-      | \S )
+      | [^\s\x00-\x1f\x7f] )
     """,
     regex.VERBOSE | regex.VERSION1,
 )
@@ -68,7 +69,7 @@ class Segmenter:
 
     def words(self, text: str) -> Words:
         words = self._split(text)
-        return tuple(self._replace_synonyms(words) if self._synonyms else words)
+        return tuple(map(sys.intern, self._replace_synonyms(words) if self._synonyms else words))
 
     def distinct(self, texts: Iterable[str]) -> tuple[list[Words], Ints]:
         """The distinct normalised texts, and each given text's place among them."""
