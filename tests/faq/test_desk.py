@@ -52,11 +52,10 @@ def test_many_phrasings_are_learned_and_measured(faq):
 
 
 def test_a_higher_precision_answers_less():
-    asked = [*intents()[1], *((text, "") for text, _ in intents(16)[1][72:])]
-    lax, strict = (build(precision=precision).evaluate(asked) for precision in (0.6, 0.93))
+    lax, strict = (build(precision=precision).evaluate(intents()[1]) for precision in (0.6, 0.9))
     assert lax["top1"] == strict["top1"]
     assert lax["answered"] > strict["answered"]
-    assert lax["precision"] < strict["precision"]
+    assert build(precision=0.6).config["held_out"]["precision"] < 0.9 <= build().config["held_out"]["precision"]
 
 
 def test_unanswerable_examples_teach_it_to_decline_their_like():

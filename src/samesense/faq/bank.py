@@ -8,17 +8,6 @@ from samesense.arrays import Floats, Ints, Named
 from samesense.search.grams import Sparse, Weighting
 from samesense.search.index import Features, Index, pack_sparse, sparse_product, unpack_sparse
 
-SIGNALS = (
-    "lexical_nearest",
-    "lexical_centroid",
-    "lexical_head",
-    "dense_nearest",
-    "dense_centroid",
-    "learned_nearest",
-    "learned_centroid",
-    "dense_head",
-)
-
 
 @dataclass(frozen=True)
 class Learned:
@@ -28,9 +17,9 @@ class Learned:
     """[n-grams, entries], pruned."""
     lexical_bias: Floats | None = None
     dense_head: Floats | None = None
-    """[D + 1, entries], the bias last."""
+    """[D + 1, entries], the bias last, for vectors of unit length under the metric."""
     metric: Floats | None = None
-    """[D, D]: shrinks the directions in which phrasings of one entry differ."""
+    """[D, D]: shrinks directions in which phrasings of one entry differ, or with one each, those that all share."""
 
 
 class Bank:
@@ -62,10 +51,10 @@ class Bank:
         found: dict[str, Floats] = {}
         learned, scales, vectors = self.learned, self._scales, self.index.vectors
 
-        def pool(kind: str, cosines: Floats, products: Floats) -> None:
+        def pool(kind: str, cosines: Floats, products: Floats, scale: str = "") -> None:
             # The sum of a question's products with an entry's phrasings is its product with their centroid.
             found[f"{kind}_nearest"] = self._by_entry(np.maximum, cosines)
-            found[f"{kind}_centroid"] = self._by_entry(np.add, products) * scales[kind]
+            found[f"{kind}_centroid"] = self._by_entry(np.add, products) * scales[scale or kind]
 
         grams = self.index.weighting.apply(questions.counts)
         closeness = self.index.lexical(grams)
@@ -73,15 +62,20 @@ class Bank:
         if learned.lexical_bias is not None:
             found["lexical_head"] = sparse_product(grams, learned.lexical_head) + learned.lexical_bias
         if vectors is not None and (asked := questions.vectors) is not None:
-            dense = asked @ vectors.T
-            pool("dense", dense, dense)
-            closeness = closeness + 3 * dense
+            has_one_each = len(self.starts) == len(self.owners)
+            if learned.metric is None or not has_one_each:
+                pool("dense", dense := asked @ vectors.T, dense)
             if learned.metric is not None:
                 stretched = asked @ learned.metric
-                products = (stretched * _inverse_root((stretched * asked).sum(1, keepdims=True))) @ vectors.T
-                pool("learned", products * scales["phrasing"], products)
-            if learned.dense_head is not None:
-                found["dense_head"] = asked @ learned.dense_head[:-1] + learned.dense_head[-1]
+                shrink = _inverse_root((stretched * asked).sum(1, keepdims=True))
+                products = (stretched * shrink) @ vectors.T
+                # With one phrasing an entry nothing can weigh the two cosines, so this replaces the plain one.
+                pool(
+                    "dense" if has_one_each else "learned", dense := products * scales["phrasing"], products, "learned"
+                )
+                if learned.dense_head is not None:
+                    found["dense_head"] = (asked * shrink) @ learned.dense_head[:-1] + learned.dense_head[-1]
+            closeness = closeness + 3 * dense
         return found, closeness
 
     def _by_entry(self, operation: np.ufunc, values: Floats) -> Floats:

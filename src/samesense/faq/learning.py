@@ -24,16 +24,18 @@ def affords_heads(owners: Ints) -> bool:
 
 
 def learn(features: Features, owners: Ints, *, has_heads: bool) -> Bank:
-    index, entries = Index.of(features), int(owners[-1]) + 1
-    if len(owners) - entries < FEWEST_SPARE_PHRASINGS or entries < 2:
+    index, vectors, spare = Index.of(features), features.vectors, len(owners) - int(owners[-1]) - 1
+    if vectors is not None and not spare:
+        return Bank(index, owners, Learned(metric=_discounting(vectors, 100 + 4000 / len(vectors))))
+    if spare < FEWEST_SPARE_PHRASINGS or not owners[-1]:
         return Bank(index, owners, Learned())
     head, bias = _lexical_heads(index.grams, owners) if has_heads else (None, None)
-    if (vectors := features.vectors) is None:
+    if vectors is None:
         return Bank(index, owners, Learned(head, bias))
+    centroids = (membership(owners) @ vectors) / np.bincount(owners)[:, None].astype(np.float32)
+    metric = _discounting(vectors - centroids[owners], 0.5 + 2 * vectors.shape[1] / spare)
     return Bank(
-        index,
-        owners,
-        Learned(head, bias, _dense_heads(vectors, owners) if has_heads else None, _metric(vectors, owners)),
+        index, owners, Learned(head, bias, _dense_heads(vectors, owners, metric) if has_heads else None, metric)
     )
 
 
@@ -54,23 +56,22 @@ def _lexical_heads(grams: Sparse, owners: Ints) -> tuple[Sparse, Floats]:
     return hstack(columns, format="csr"), bias.astype(np.float32)
 
 
-def _dense_heads(vectors: Floats, owners: Ints) -> Floats:
-    """Softmax regression, which for dense vectors is a few large matrix products."""
+def _dense_heads(vectors: Floats, owners: Ints, metric: Floats) -> Floats:
+    """Softmax regression under the metric, which for dense vectors is a few large matrix products."""
     from sklearn.linear_model import LogisticRegression
 
+    root = np.linalg.cholesky(metric)
+    whitened = vectors @ root
+    whitened /= np.linalg.norm(whitened, axis=1, keepdims=True)
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
-        model = LogisticRegression(C=30, max_iter=60).fit(vectors, owners)
-    head: Floats = np.vstack([model.coef_.T, model.intercept_]) / 10  # to about the range of the cosines
+        model = LogisticRegression(C=20, max_iter=60).fit(whitened, owners)
+    head: Floats = np.vstack([root @ model.coef_.T, model.intercept_]) / 10  # to about the range of the cosines
     return (np.hstack([-head, head]) / 2 if head.shape[1] == 1 else head).astype(np.float32)
 
 
-def _metric(vectors: Floats, owners: Ints) -> Floats:
-    """The inverse of the covariance within entries, shrunk towards a sphere the more the fewer phrasings there are."""
-    sizes = np.bincount(owners)
-    spread = vectors - ((membership(owners) @ vectors) / sizes[:, None].astype(np.float32))[owners]
-    covariance = (spread.T @ spread).astype(np.float64)
-    width = len(covariance)
-    covariance *= width / max(np.trace(covariance), 1e-9)
-    sphere = 0.5 + 2 * width / (len(owners) - len(sizes))
-    return np.linalg.inv(covariance + sphere * np.eye(width)).astype(np.float32)
+def _discounting(spread: Floats, sphere: float) -> Floats:
+    """The inverse of the rows' second moments, whose mean variance is set to 1 and then raised by `sphere`."""
+    moments = (spread.T @ spread).astype(np.float64)
+    moments *= len(moments) / max(np.trace(moments), 1e-9)
+    return np.linalg.inv(moments + sphere * np.eye(len(moments))).astype(np.float32)

@@ -15,8 +15,8 @@ from samesense.search.index import Features
 UNANSWERABLE_SHARE = 0.2
 """The precision is for traffic in which this share of questions has no answer in the FAQ."""
 _STARTING_WEIGHTS = {
-    "lexical_nearest": 0.3,
-    "lexical_centroid": 0.7,
+    "lexical_nearest": 0.2,
+    "lexical_centroid": 0.3,
     "lexical_head": 1.0,
     "dense_nearest": 1.0,
     "dense_centroid": 4.0,
@@ -27,6 +27,7 @@ _STARTING_WEIGHTS = {
 }
 _FOLDS, _ENOUGH_QUESTIONS, _MOST_QUESTIONS = 5, 3000, 3000
 _SHORTLIST = 10
+_ENOUGH_WRONG_ANSWERS = 20
 _STRAYS_DECLINED = 0.96  # not all, since a few may be on this FAQ's topic
 
 
@@ -78,7 +79,7 @@ def tune(material: Material, precision: float) -> Tuning:
     grounds, is_right = grounds[:, 0], right[np.arange(len(order)), order[:, 0]]
     if not is_fitted:
         wrong = ~answerable & ~is_right & ~is_stray
-        return Tuning(weights, _from_wrong_answers(grounds[:, 0], wrong, is_stray, precision), {})
+        return Tuning(weights, _from_wrong_answers(grounds, wrong, is_stray, precision), {})
     traffic = (1 - UNANSWERABLE_SHARE) * importance / importance.sum()
     kinds = [kind for kind in (is_phrasing & ~answerable, ~is_phrasing & ~is_stray, is_stray) if kind.any()]
     # A few examples of a kind cannot stand for much of the traffic.
@@ -181,13 +182,17 @@ def _lowest_cutoff(scores: Floats, is_right: Bools, traffic: Floats, precision: 
     return float(np.clip(scores[order][reached].min(initial=1), min(0.5, precision - 0.4), precision))
 
 
-def _from_wrong_answers(fused: Floats, wrong: Bools, is_stray: Bools, precision: float) -> Confidence:
-    """With no right answers to learn from, the cut-off is set where wrong ones rarely reach.
+def _from_wrong_answers(grounds: Floats, wrong: Bools, is_stray: Bools, precision: float) -> Confidence:
+    """With no right answers to learn from, the cut-off is set where the answers to left-out entries rarely reach.
 
-    If most answerable questions pass, the share of unanswerable ones that may is what the precision leaves room for.
+    A handful of these cannot place a high quantile, nor show what lead is usual: one pair of similar entries would
+    silence the FAQ. Then the lead is ignored, and more may pass.
     """
-    may_pass = min(0.5, (1 - precision) / UNANSWERABLE_SHARE / 2)
-    level = float(np.quantile(fused[is_stray], _STRAYS_DECLINED)) + 0.05
+    has_enough = np.count_nonzero(wrong) >= _ENOUGH_WRONG_ANSWERS
+    slopes = np.array([10.0, 30.0 * has_enough, 0.0, 0.0])
+    may_pass = min(0.5, (1 - precision) * (1 if has_enough else 2.5))
+    logits = grounds @ slopes
+    level = float(np.quantile(logits[is_stray], _STRAYS_DECLINED)) + 0.5
     if wrong.any():
-        level = max(level, float(np.quantile(fused[wrong], 1 - may_pass)))
-    return Confidence([10.0, 0.0, 0.0, 0.0], -10 * level, 0.5)
+        level = max(level, float(np.quantile(logits[wrong], 1 - may_pass)))
+    return Confidence(slopes.tolist(), -level, 0.5)
