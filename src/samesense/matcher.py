@@ -87,7 +87,8 @@ class Matcher:
         found = []
         for sides, unclear in pair_chunks(pairs, options, self.config["columns"]):
             found.append(self.score_texts(*sides))
-            found[-1][list(unclear)] = np.nan
+            if unclear:
+                found[-1][list(unclear)] = np.nan
         return np.concatenate(found) if found else self._lowest(0)
 
     def predict(self, pairs: Source, **options: Unpack[ReadOptions]) -> list[Label | None]:
@@ -156,17 +157,18 @@ class Matcher:
         left, right = left[open_rows], right[open_rows]
         if not len(left):
             return scores
-        if cut := self._limits.count_cut(corpus, np.concatenate([left, right])):
+        if cut := self._limits.count_cut(corpus, left) + self._limits.count_cut(corpus, right):
             log.warning(
                 "%s reads the first %d words or Chinese characters of a text; cut %s",
                 self.config["net"], self._limits.longest, counted(cut, "text"),
             )  # fmt: skip
         if TASKS[self.task].symmetric:
             left, right = canonical_order(corpus, left, right)
-        codes, copies = np.unique(pair_codes(left, right), return_inverse=True)
-        shares = self._calibration.apply(
-            run_pairs(self._graph, self._limits, corpus, *split_codes(codes), self._threads)
-        )
+        copies: Ints | slice = slice(None)
+        if len(left) > 1:  # copies of a pair are scored once, so they tie exactly
+            codes, copies = np.unique(pair_codes(left, right), return_inverse=True)
+            left, right = split_codes(codes)
+        shares = self._calibration.apply(run_pairs(self._graph, self._limits, corpus, left, right, self._threads))
         scores[open_rows] = self._labels.low + (self._labels.high - self._labels.low) * shares[copies]
         return scores
 

@@ -43,13 +43,9 @@ class Corpus:
         steps = np.arange(max(shortest, min(int(lengths.max()), longest or len(self.positions))))
         mask = steps < lengths[:, None]
         rows = self.positions.take(self.starts[texts, None] + steps, mode="clip") * mask
-        pieces = max(1, int(self.table[rows, 2].max()))
-        return {
-            "ids": self.table[rows, 0],
-            "pieces": self.table[rows, 3 : 3 + pieces],
-            "keys": self.table[rows, 1],
-            "mask": mask,
-        }
+        found = self.table.take(rows, axis=0)
+        pieces = max(1, int(found[..., 2].max()))
+        return {"ids": found[..., 0], "pieces": found[..., 3 : 3 + pieces], "keys": found[..., 1], "mask": mask}
 
 
 class Vocabulary:

@@ -41,7 +41,7 @@ def pool(values: Tensor, size: int) -> Tensor:
 
 
 def masked_max(values: Tensor, mask: Tensor) -> Tensor:
-    highest = pool(sink_padding(values, mask), values.shape[1]).squeeze(1)
+    highest = pool(sink_padding(values, mask), values.shape[1]).flatten(1)
     return highest * mask[:, :1].to(values.dtype)
 
 
