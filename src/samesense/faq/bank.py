@@ -6,7 +6,7 @@ import numpy as np
 
 from samesense.arrays import Floats, Ints, Named
 from samesense.search.grams import Sparse, Weighting
-from samesense.search.index import Features, Index, pack_sparse, sparse_product, unpack_sparse
+from samesense.search.index import Features, Index, dense_product, pack_sparse, sparse_product, unpack_sparse
 
 
 @dataclass(frozen=True)
@@ -64,17 +64,19 @@ class Bank:
         if vectors is not None and (asked := questions.vectors) is not None:
             has_one_each = len(self.starts) == len(self.owners)
             if learned.metric is None or not has_one_each:
-                pool("dense", dense := asked @ vectors.T, dense)
+                pool("dense", dense := dense_product(asked, vectors), dense)
             if learned.metric is not None:
-                stretched = asked @ learned.metric
+                stretched = dense_product(asked, learned.metric)
                 shrink = _inverse_root((stretched * asked).sum(1, keepdims=True))
-                products = (stretched * shrink) @ vectors.T
+                products = dense_product(stretched * shrink, vectors)
                 # With one phrasing an entry nothing can weigh the two cosines, so this replaces the plain one.
                 pool(
                     "dense" if has_one_each else "learned", dense := products * scales["phrasing"], products, "learned"
                 )
                 if learned.dense_head is not None:
-                    found["dense_head"] = (asked * shrink) @ learned.dense_head[:-1] + learned.dense_head[-1]
+                    found["dense_head"] = (
+                        dense_product(asked * shrink, learned.dense_head[:-1].T) + learned.dense_head[-1]
+                    )
             closeness = closeness + 3 * dense
         return found, closeness
 

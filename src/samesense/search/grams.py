@@ -62,7 +62,10 @@ def _count_block(texts: Sequence[Words]) -> Sparse:
     rows = numbers.repeat([len(text) for text in spelled])
     # Where jieba put its spaces must not matter here: these n-grams are the cure for its mistakes.
     wide = codes >= 0x3000
-    kept = (codes != 32) | ~(np.roll(wide, 1) | np.roll(wide, -1))
+    kept = np.ones(len(codes), bool)
+    kept[1:] = ~wide[:-1]
+    kept[:-1] &= ~wide[1:]
+    kept |= codes != 32
     codes, rows, spans = codes[kept], rows[kept], np.where(wide[kept], _HAN_SPAN, 1)
     hashes, span = codes, spans
     for extra in range(_LONGEST_GRAM):

@@ -108,6 +108,12 @@ def sparse_product(left: Sparse, right: Sparse) -> Floats:
     return found
 
 
+def dense_product(left: Floats, right: Floats) -> Floats:
+    """`left @ right.T`. One row stays off BLAS's threads, which would spin on and slow the next question's encoder."""
+    found: Floats = np.vecdot(right, left[0])[None] if len(left) == 1 else left @ right.T
+    return found
+
+
 def pack_sparse(name: str, array: Sparse) -> Named:
     return {f"{name}.{part}": np.asarray(getattr(array, part)) for part in ("data", "indices", "indptr", "shape")}
 
