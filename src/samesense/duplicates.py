@@ -21,7 +21,7 @@ from samesense.search.encoder import Encoder
 from samesense.search.index import Index
 from samesense.text.segmenter import Segmenter, Words
 
-LEXICAL_THRESHOLD, FUSED_THRESHOLD = 0.75, 0.85
+THRESHOLD = 0.85
 _NEIGHBOURS = 10
 _DENSE_SHARE = 0.8
 _IDF_POWER = 0.5  # at full strength, the more near-copies a text had, the less what they share would count
@@ -86,8 +86,7 @@ class Judge:
     ) -> None:
         self.texts, self.matcher = texts, matcher
         self.index = Index.of_words(words, vectors, _IDF_POWER)
-        usual = LEXICAL_THRESHOLD if vectors is None else FUSED_THRESHOLD
-        self.threshold = threshold or (matcher.threshold if matcher else usual)
+        self.threshold = threshold or (matcher.threshold if matcher else THRESHOLD)
         kinds: dict[object, int] = {}
         self._kind = np.array([kinds.setdefault(None if matcher else _facts(text), len(kinds)) for text in words])
 

@@ -62,21 +62,20 @@ class Bank:
         if learned.lexical_bias is not None:
             found["lexical_head"] = sparse_product(grams, learned.lexical_head) + learned.lexical_bias
         if vectors is not None and (asked := questions.vectors) is not None:
-            has_one_each = len(self.starts) == len(self.owners)
-            if learned.metric is None or not has_one_each:
+            if learned.metric is None:
                 pool("dense", dense := dense_product(asked, vectors), dense)
-            if learned.metric is not None:
+            else:
                 stretched = dense_product(asked, learned.metric)
                 shrink = _inverse_root((stretched * asked).sum(1, keepdims=True))
-                products = dense_product(stretched * shrink, vectors)
-                # With one phrasing an entry nothing can weigh the two cosines, so this replaces the plain one.
-                pool(
-                    "dense" if has_one_each else "learned", dense := products * scales["phrasing"], products, "learned"
-                )
-                if learned.dense_head is not None:
-                    found["dense_head"] = (
-                        dense_product(asked * shrink, learned.dense_head[:-1].T) + learned.dense_head[-1]
-                    )
+                # With one phrasing an entry nothing can weigh the two cosines, so the metric's replaces the plain one.
+                has_plain = len(self.starts) < len(self.owners)
+                both = dense_product(np.concatenate([stretched * shrink, *[asked] * has_plain]), vectors)
+                products, dense = both[: len(asked)], both[: len(asked)] * scales["phrasing"]
+                pool("learned" if has_plain else "dense", dense, products, "learned")
+                if has_plain:
+                    pool("dense", both[len(asked) :], both[len(asked) :])
+                if (head := learned.dense_head) is not None:
+                    found["dense_head"] = dense_product(asked * shrink, head[:-1].T) + head[-1]
             closeness = closeness + 3 * dense
         return found, closeness
 

@@ -15,6 +15,7 @@ from samesense.text.segmenter import Words
 EXACT_UP_TO = 12_000
 """Beyond so many texts, `neighbours` is approximate, since comparing all with all grows as their square."""
 _BLOCK_CELLS = 1 << 23
+_UNTHREADED_ROWS = 40_000
 _PAIR_BLOCK = 1 << 15
 
 
@@ -109,8 +110,10 @@ def sparse_product(left: Sparse, right: Sparse) -> Floats:
 
 
 def dense_product(left: Floats, right: Floats) -> Floats:
-    """`left @ right.T`. One row stays off BLAS's threads, which would spin on and slow the next question's encoder."""
-    found: Floats = np.vecdot(right, left[0])[None] if len(left) == 1 else left @ right.T
+    """`left @ right.T`. One question's small products stay off BLAS's threads, which would spin on afterwards and slow
+    the encoder for the next."""
+    is_small = len(left) <= 2 and len(right) <= _UNTHREADED_ROWS
+    found: Floats = np.ascontiguousarray(np.vecdot(right[:, None], left).T) if is_small else left @ right.T
     return found
 
 
