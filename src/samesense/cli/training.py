@@ -95,8 +95,8 @@ def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model 
 
     print(NOTICE, end="\n\n", flush=True)
     train_pairs, dev_pairs, test_pairs = labelled_pairs()
-    matcher = samesense.train(train_pairs, dev=dev_pairs, out=out, epochs=3)
-    print("\nOn pairs of questions that training never saw:")
+    matcher = samesense.train(train_pairs, dev=dev_pairs, out=out, epochs=4)
+    print("\nOn pairs of questions that training never saw, where half of the non-matches are near-misses:")
     print_metrics(matcher.evaluate(test_pairs))
     print("\nNew pairs:")
     scores = matcher.score(NEW_PAIRS)
@@ -107,4 +107,5 @@ def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model 
     print("\nThe same questions as an FAQ, which names the intent or declines:")
     faq = samesense.Faq.build(questions(), encoder=None, quiet=True)
     replies = zip(faq.ask_many(NEW_QUESTIONS), NEW_QUESTIONS, strict=True)
-    print_table([(f"{reply.score:.3f}", reply.answer or "(no answer)", question) for reply, question in replies])
+    for reply, question in replies:
+        print(f"{reply.score:.3f}  {reply.answer or f'(no answer; nearest: {reply.suggestions[0].id})'}  {question}")

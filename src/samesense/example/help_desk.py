@@ -9,16 +9,16 @@ Pair = tuple[str, str, str]
 NOTICE = "The example is a fictional tax help desk. It is model-written and model-labelled, and is not tax advice."
 NEW_PAIRS = [
     ("怎么开发票", "发票如何开具"),
-    ("怎么开发票", "發票丟了怎麼辦"),
+    ("怎么开发票", "忘記密碼了怎麼登錄"),
     ("When will my refund arrive?", "how long does the tax refund take"),
-    ("When will my refund arrive?", "Why was my refund refused?"),
+    ("When will my refund arrive?", "How do I register for VAT?"),
 ]
 QUERY = "I lost my invoice"
 CANDIDATES = [
-    "How do I issue an invoice?",
+    "Can I pay in instalments?",
     "When is the filing deadline?",
     "What can I do about a lost invoice?",
-    "How do I void an invoice?",
+    "Which expenses can I deduct?",
     "I forgot my password",
 ]
 NEW_QUESTIONS = ["开错了的发票要怎么作废", "how long until I get my refund?", "Which team won the football last night?"]
