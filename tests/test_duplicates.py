@@ -38,14 +38,14 @@ def test_a_changed_number_or_a_negation_is_not_a_duplicate():
 
 def test_a_chain_of_near_matches_does_not_melt_into_one_group():
     words = [f"{a}{b}{a}{b}{b}" for a in "abcdefgh" for b in "stuvwxyz"]
-    found = samesense.dedupe([" ".join(words[at : at + 12]) for at in range(50)], encoder=None)
+    found = samesense.dedupe([" ".join(words[at : at + 12]) for at in range(50)], encoder=None, threshold=0.75)
     assert 5 < found.group.max() < 25
     assert max(abs(found.representative - range(50))) <= 3
 
 
 def test_a_group_larger_than_the_shortlist_stays_whole():
     text = "please send me another copy of the yearly statement of my income tax account, {}"
-    assert set(groups([text.format(a + b) for a in "abcdefgh" for b in "stuvwxyz"])) == {1}
+    assert set(groups([text.format(a + b) for a in "abcdefgh" for b in "stuvwxyz"], threshold=0.75)) == {1}
 
 
 def test_a_matcher_confirms_the_pairs():

@@ -1,4 +1,5 @@
 import pytest
+import xlsxwriter
 
 from samesense import InputError
 from samesense.faq.sheet import Entry, read_sheet
@@ -38,6 +39,19 @@ def test_sheets_as_teams_keep_them(tmp_path, content, ids):
 def test_an_intent_is_its_own_answer(tmp_path, header):
     sheet = read(tmp_path, f"{header}\nHow do I pay?,pay\nCan I file late?,late\nWays to pay,pay\n")
     assert sheet.entries == [Entry("pay", "pay", PAY), Entry("late", "late", LATE)]
+
+
+def test_an_answer_merged_across_rows_belongs_to_each(tmp_path):
+    with xlsxwriter.Workbook(tmp_path / "faq.xlsx") as book:
+        sheet = book.add_worksheet()
+        sheet.merge_range("A1:B1", "Our help desk")
+        sheet.write_column("A2", ["question", *PAY, *LATE])
+        sheet.write_column("B2", ["answer", None, None, "No."])
+        sheet.merge_range("B3:B4", "By card.")
+    assert read_sheet(tmp_path / "faq.xlsx", {}).entries == [
+        Entry(PAY[0], "By card.", PAY),
+        Entry(LATE[0], "No.", LATE),
+    ]
 
 
 def test_rows_without_an_answer_are_skipped_by_number(tmp_path, caplog):

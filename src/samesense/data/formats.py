@@ -211,9 +211,16 @@ def _from_workbook(stream: IO[bytes], name: str) -> Raw:
 
     try:
         book = CalamineWorkbook.from_filelike(stream)
-        sheets = [sheet for title in book.sheet_names if (sheet := book.get_sheet_by_name(title)).height]
+        every_sheet = (book.get_sheet_by_name(title, load_merged_cells=True) for title in book.sheet_names)
+        sheets = [sheet for sheet in every_sheet if sheet.height]
     except CalamineError as error:
         raise InputError(f"{name}: not a readable workbook ({error}); save it again as .xlsx or CSV") from None
     if len(sheets) > 1:
         log.warning("%s: read only the first of its %d sheets, %s", name, len(sheets), quote(sheets[0].name))
-    return Raw(iter(sheets[0].to_python(skip_empty_area=False) if sheets else []), is_sheet=True)
+    rows = sheets[0].to_python(skip_empty_area=False) if sheets else []
+    # A cell merged downwards, such as one answer beside several questions, belongs to each of its rows.
+    for (top, column), (bottom, last_column) in (sheets[0].merged_cell_ranges if sheets else None) or []:
+        if column == last_column and rows and column < len(rows[0]):
+            for row in rows[top + 1 : bottom + 1]:
+                row[column] = rows[top][column]
+    return Raw(iter(rows), is_sheet=True)
