@@ -12,6 +12,7 @@ _NO = (
 _NO += " incorrect distinct unique falsch faux"
 _ANSWERS = {f"{prefix}{word}": False for prefix in ("not", "non", "no", "不", "非") for word in _YES.split()}
 _ANSWERS |= dict.fromkeys(_NO.split(), False) | dict.fromkeys(_YES.split(), True)
+_LONGEST_VALUE = 200
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 
 
@@ -29,7 +30,7 @@ def _plain(text: str) -> str:
 
 
 def as_number(text: str) -> float | None:
-    if not _NUMBER.fullmatch(plain := _plain(text)):
+    if len(text) > _LONGEST_VALUE or not _NUMBER.fullmatch(plain := _plain(text)):
         return None
     return number if isfinite(number := float(plain.replace(",", "."))) else None
 
@@ -45,4 +46,4 @@ def as_id(text: str) -> str:
 
 
 def as_yes_no(text: str) -> bool | None:
-    return _ANSWERS.get(re.sub(r"(?<=\w)[ _-]", "", label_key(text)))
+    return None if len(text) > _LONGEST_VALUE else _ANSWERS.get(re.sub(r"(?<=\w)[ _-]", "", label_key(text)))

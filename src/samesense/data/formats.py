@@ -25,6 +25,7 @@ Source = str | PathLike[str] | Iterable[Any]
 
 _ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "gb18030", "big5", "cp1252")
 _DETECTED_BYTES = 16 << 20
+_LONGEST_SAMPLED_LINE = 200_000  # each separator is tried on the sample, which would delay refusing a huge text
 log = logging.getLogger(__name__)
 
 
@@ -119,6 +120,7 @@ def _from_text(lines: Iterator[str], name: str, splits: Callable[[list[str]], bo
         return _from_json(lines, name, one_a_line=sum(map(_is_json, start.splitlines()[:2])) == 2)
     if declared := re.match(r"sep=(.)\r?\n", sample[0]):  # Excel's own hint
         return Raw(chain([[]], split_rows(islice(lines, 1, None), declared[1])), is_sheet=True, is_text=True)
+    sample = [line for line in sample if len(line) <= _LONGEST_SAMPLED_LINE] or sample
     found = find_separator(sample)
     if found and splits and found[0] != "\t":
         first = next(row for row in split_rows(sample, *found) if len(row) == found[1])

@@ -25,11 +25,11 @@ _ID = re.compile(r"(?i:(?:^|[\W_])[a-z]?(?:id|idx|index|uuid)\d?$|^unnamed|^(?:r
 
 
 def header_key(name: str) -> str:
-    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name).casefold().translate(_TRADITIONAL))
+    return re.sub(r"[\W_]", "", unicodedata.normalize("NFKC", name[:200]).casefold().translate(_TRADITIONAL))
 
 
 def is_id(name: str) -> bool:
-    return len(name.split()) <= 2 and bool(_ID.search(name.strip()))
+    return len(name) <= 200 and len(name.split()) <= 2 and bool(_ID.search(name.strip()))
 
 
 def is_row_counter(name: str) -> bool:
