@@ -1,6 +1,7 @@
 import csv
 import io
 
+import numpy as np
 import pytest
 from toys import tiny_matcher, write_tsv
 
@@ -49,8 +50,13 @@ def test_a_group_larger_than_the_shortlist_stays_whole():
 
 
 def test_a_matcher_confirms_the_pairs():
-    texts = ["please buy some fresh apple", "please buy some fresh pear", "maybe apple today", "pear"]
+    texts = ["please buy some fresh apple", "please buy some fresh pear", "maybe some fresh apple", "some pear"]
     assert groups(texts, matcher=tiny_matcher("esim")) == [1, 2, 1, 2]
+
+
+def test_a_matcher_that_matches_everything_cannot_join_texts_with_nothing_in_common(monkeypatch):
+    monkeypatch.setattr(samesense.Matcher, "score_texts", lambda self, left, right: np.ones(len(left)))
+    assert groups(["cancel it", "cancel it now", "怎么更换银行卡"], matcher=tiny_matcher()) == [1, 1, 2]
 
 
 def test_the_command_writes_every_row_back(run, tmp_path):

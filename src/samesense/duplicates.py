@@ -22,6 +22,9 @@ from samesense.search.index import Index
 from samesense.text.segmenter import Segmenter, Words
 
 THRESHOLD = 0.85
+# A matcher learned from pairs of which half match. Among all pairs hardly any do, so its own threshold is too lax, and
+# it is asked only about texts with something in common.
+_LEAST_LEXICAL, _LEAST_FUSED = 0.2, 0.5
 _NEIGHBOURS = 10
 _DENSE_SHARE = 0.8
 _IDF_POWER = 0.5  # at full strength, the more near-copies a text had, the less what they share would count
@@ -86,7 +89,7 @@ class Judge:
     ) -> None:
         self.texts, self.matcher = texts, matcher
         self.index = Index.of_words(words, vectors, _IDF_POWER)
-        self.threshold = threshold or (matcher.threshold if matcher else THRESHOLD)
+        self.threshold = threshold or THRESHOLD
         kinds: dict[object, int] = {}
         self._kind = np.array([kinds.setdefault(None if matcher else _facts(text), len(kinds)) for text in words])
 
@@ -97,11 +100,12 @@ class Judge:
         """Those of the pairs that are duplicates, and their scores."""
         possible: Bools = self._kind[left] == self._kind[right]
         left, right = left[possible], right[possible]
+        lexical, *dense = self.index.similarities(left, right)
+        scores = (1 - _DENSE_SHARE) * lexical + _DENSE_SHARE * dense[0] if dense else lexical
         if self.matcher:
+            alike = scores >= (_LEAST_FUSED if dense else _LEAST_LEXICAL)
+            left, right = left[alike], right[alike]
             scores = np.concatenate([np.empty(0), *self._matcher_scores(self.matcher, left, right)])
-        else:
-            lexical, *dense = self.index.similarities(left, right)
-            scores = (1 - _DENSE_SHARE) * lexical + _DENSE_SHARE * dense[0] if dense else lexical
         close = scores >= self.threshold
         return left[close], right[close], scores[close]
 
