@@ -42,9 +42,7 @@ class Pairs:
 
     def codes(self, *, symmetric: bool) -> Ints:
         """A number for each pair that equal pairs share."""
-        if symmetric:
-            return pair_codes(np.minimum(self.left, self.right), np.maximum(self.left, self.right))
-        return pair_codes(self.left, self.right)
+        return (unordered_codes if symmetric else pair_codes)(self.left, self.right)
 
     def components(self, count: int) -> Ints:
         """For each of `count` texts, a number that it shares with all that a chain of these pairs joins it to."""
@@ -63,6 +61,11 @@ class Pairs:
 def pair_codes(left: Ints, right: Ints) -> Ints:
     codes: Ints = (left.astype(np.int64) << 32) | right
     return codes
+
+
+def unordered_codes(first: Ints, second: Ints) -> Ints:
+    """The same for a pair either way round."""
+    return pair_codes(np.minimum(first, second), np.maximum(first, second))
 
 
 def split_codes(codes: Ints) -> tuple[Ints, Ints]:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.random import Generator
 
 from samesense.arrays import Bools, Ints, runs
-from samesense.data.pairs import Grouped, Pairs, pair_codes, split_codes
+from samesense.data.pairs import Grouped, Pairs, pair_codes, split_codes, unordered_codes
 from samesense.errors import InputError
 
 EVALUATION_NEGATIVES = 4
@@ -35,6 +35,14 @@ def _draw_unmatched(anchors: Ints, pool: Ints, matches: Callable[[Ints, Ints], B
     return drawn
 
 
+def random_places(groups: Ints, rng: Generator) -> Ints:
+    """Each item's place, from 0, when the items of its group are shuffled."""
+    sizes = np.bincount(groups)
+    places = np.empty(len(groups), int)
+    places[np.lexsort((rng.random(len(groups)), groups))] = runs(0 * sizes, sizes)
+    return places
+
+
 class Ranking:
     """Queries with their matches, and with the wrong candidates that the file gives."""
 
@@ -46,7 +54,7 @@ class Ranking:
         self._pool = pairs.right  # with repeats, so that a reply's frequency says nothing about its being right
 
     def matches(self, queries: Ints, candidates: Ints) -> Bools:
-        codes = pair_codes(np.minimum(queries, candidates), np.maximum(queries, candidates))
+        codes = unordered_codes(queries, candidates)
         found: Bools = (queries == candidates) | _contains(self._known, codes)
         return found
 

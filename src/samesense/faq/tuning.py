@@ -8,6 +8,7 @@ from numpy.random import Generator
 from scipy import optimize, special
 
 from samesense.arrays import Bools, Floats, Ints
+from samesense.data.sampling import random_places
 from samesense.faq.fusion import MATCHER, Confidence, Rerank, Shortlist, evidence, shortlist
 from samesense.faq.learning import FEWEST_SPARE_PHRASINGS, affords_heads, learn
 from samesense.search.index import Features
@@ -104,8 +105,7 @@ def _trials(material: Material, rng: Generator) -> Iterator[_Trials]:
     """In each fold a bank lacks some phrasings, which have an answer, and some whole entries, which then have none."""
     owners, features = material.owners, material.features
     sizes = np.bincount(owners)
-    place = np.empty(len(owners), int)
-    place[np.lexsort((rng.random(len(owners)), owners))] = np.arange(len(owners)) - (sizes.cumsum() - sizes)[owners]
+    place = random_places(owners, rng)
     turn = (place + rng.integers(_FOLDS, size=len(sizes))[owners]) % _FOLDS
     queue = rng.permutation(len(sizes))
     has_spare = len(owners) - len(sizes) >= FEWEST_SPARE_PHRASINGS

@@ -3,7 +3,7 @@
 import numpy as np
 
 from samesense.arrays import Floats, Ints
-from samesense.data.pairs import pair_codes
+from samesense.data.pairs import unordered_codes
 from samesense.search.grams import Sparse
 
 _HASHES, _ROUNDS, _SORT_KEYS, _WINDOW = 32, 32, 4, 2
@@ -36,7 +36,7 @@ def lexical_neighbours(grams: Sparse) -> Ints:
         ordered, found = signatures[order], [codes]
         for gap in range(1, _WINDOW + 1):
             close = np.flatnonzero(np.count_nonzero(ordered[gap:] == ordered[:-gap], axis=1) >= _LEAST_AGREEMENT)
-            found.append(_codes(texts[order[close]], texts[order[close + gap]]))
+            found.append(unordered_codes(texts[order[close]], texts[order[close + gap]]))
         codes = np.sort(np.concatenate(found))
         codes = codes[np.diff(codes, prepend=-1) > 0]
     return codes
@@ -51,8 +51,4 @@ def dense_neighbours(vectors: Floats, count: int) -> Ints:
     matches = graph.search(vectors, count + 1)
     near = matches.keys.astype(np.int64)
     usable = (np.arange(near.shape[1]) < matches.counts[:, None]) & (near != rows[:, None])
-    return np.unique(_codes(rows[:, None], near)[usable])
-
-
-def _codes(first: Ints, second: Ints) -> Ints:
-    return pair_codes(np.minimum(first, second), np.maximum(first, second))
+    return np.unique(unordered_codes(rows[:, None], near)[usable])

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from samesense.arrays import Bools, Floats, Ints, Named
-from samesense.data.pairs import pair_codes, split_codes
+from samesense.data.pairs import split_codes, unordered_codes
 from samesense.search.approximate import dense_neighbours, lexical_neighbours
 from samesense.search.grams import Sparse, Weighting, count_blocks, count_grams, stack
 from samesense.text.segmenter import Words
@@ -92,7 +92,7 @@ class Index:
             signals = [self.lexical(self.grams[block])]
             signals += [] if self.vectors is None else [self.vectors[block] @ self.vectors.T]
             for near in (top_columns(signal, count + 1) for signal in signals):
-                found.append(pair_codes(np.minimum(rows, near), np.maximum(rows, near))[rows != near])
+                found.append(unordered_codes(rows, near)[rows != near])
         return split_codes(np.unique(np.concatenate(found)))
 
 

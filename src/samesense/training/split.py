@@ -11,6 +11,7 @@ from numpy.random import Generator
 
 from samesense.arrays import Floats, Ints
 from samesense.data.pairs import Grouped, Pairs
+from samesense.data.sampling import random_places
 from samesense.errors import InputError
 
 _MOST_DEV = 5000
@@ -96,9 +97,7 @@ def _split_groups(grouped: Grouped, wanted: int, rng: Generator) -> tuple[Groupe
     held = np.isin(grouped.groups, groups[:count])
     if 3 * count > len(groups) or held.mean() > 1 / 3:
         log.warning(_TOO_FEW_GROUPS)
-        order = np.lexsort((rng.random(len(grouped)), grouped.groups))
-        place = np.empty(len(grouped), int)
-        place[order] = np.arange(len(grouped)) - (sizes.cumsum() - sizes)[grouped.groups[order]]
+        place = random_places(grouped.groups, rng)
         size = sizes[grouped.groups]
         held = (size >= 4) & (place < np.maximum(2, size * wanted // len(grouped)))
         if len(np.unique(grouped.groups[held])) < 2:
