@@ -1,7 +1,9 @@
 """Small data and tiny models that the tests share."""
 
+import re
 from functools import cache
 from random import Random
+from tempfile import TemporaryDirectory
 
 import samesense
 from samesense.example.help_desk import questions
@@ -11,10 +13,51 @@ FRUIT = ["apple", "pear", "plum", "mango", "苹果", "香蕉"]
 FILLER = ["please", "today", "maybe", "buy", "some", "fresh", "今天", "我们", "想要", "not", "5"]
 _TINY = {"word_dim": 12, "character_dim": 4, "hidden": 24, "maps": 16, "units": 12, "projection": 12, "buckets": 2048}
 _TINY |= {"skip_gram": False, "learning_rate": 0.01, "dropout": 0.05, "token_dropout": 0.02, "bf16": False}
+_TINY |= {"trigrams": 100, "semantic": 16, "words": 30, "patches": 13, "patch_words": 16, "bottleneck": 16, "root": 48}
+_TINY |= {"unfolding_steps": 150, "growth": 4}
+SLOW_LEARNERS = {"arc1", "arc2", "senmlp", "urae", "diin", "transformer"}
+_SCRATCH = TemporaryDirectory()
 
 
 def tiny(net, **changes):
-    return {key: value for key, value in _TINY.items() if key in CATALOGUE[net].settings_class.model_fields} | changes
+    return (
+        {key: value for key, value in _TINY.items() if key in CATALOGUE[net].settings_class.model_fields}
+        | ({"learning_rate": 0.002} if net == "transformer" else {})
+        | changes
+    )
+
+
+def save_bert(folder, texts, **sizes):
+    """A tiny BERT whose weights are random, so that only shared words make texts alike."""
+    import torch
+    from transformers import BertConfig, BertModel, BertTokenizer
+
+    words = re.findall(r"[a-z]+|\S", " ".join(texts).lower())
+    vocabulary = dict.fromkeys(["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *words])
+    BertTokenizer({word: at for at, word in enumerate(vocabulary)}).save_pretrained(folder)
+    sizes = {"hidden_size": 64, "num_hidden_layers": 1, "num_attention_heads": 2, "intermediate_size": 16} | sizes
+    torch.manual_seed(0)
+    bert = BertModel(BertConfig(vocab_size=len(vocabulary), max_position_embeddings=64, **sizes))
+    with torch.no_grad():
+        bert.embeddings.word_embeddings.weight[5:] *= 30
+    bert.save_pretrained(folder)
+    return folder
+
+
+@cache
+def fruit_bert():
+    sizes = {
+        "initializer_range": 0.1,
+        "hidden_size": 32,
+        "num_hidden_layers": 2,
+        "intermediate_size": 64,
+        "hidden_dropout_prob": 0.0,
+    }
+    return save_bert(_SCRATCH.name, [*FRUIT, *FILLER, ", never kiwi"], attention_probs_dropout_prob=0.0, **sizes)
+
+
+def start_of(net):
+    return fruit_bert() if net == "transformer" else None
 
 
 def sentence(rng, *words):
@@ -45,9 +88,17 @@ def task_pairs(task, count, seed=0):
 @cache
 def tiny_matcher(net="lexical", task="paraphrase"):
     data, dev = task_pairs(task, 1200), task_pairs(task, 200, seed=1)
-    epochs = 20 if net.startswith("arc") or task == "classify" else 4
+    epochs = 20 if net in SLOW_LEARNERS or task == "classify" else 4
     return samesense.train(
-        data, dev=dev, net=net, settings=tiny(net), epochs=epochs, baseline=False, threads=1, quiet=True
+        data,
+        dev=dev,
+        net=net,
+        settings=tiny(net),
+        pretrained=start_of(net),
+        epochs=epochs,
+        baseline=False,
+        threads=1,
+        quiet=True,
     )
 
 

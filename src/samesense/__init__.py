@@ -6,12 +6,27 @@ from typing import TYPE_CHECKING, Any
 from samesense.errors import InputError, missing_package
 
 if TYPE_CHECKING:
+    from samesense.comparison import compare
     from samesense.duplicates import Groups, dedupe
     from samesense.faq.desk import Faq, Reply, Suggestion
     from samesense.matcher import Hit, Matcher, load
     from samesense.training.job import train
+    from samesense.training.mining import hard_negatives
 
-__all__ = ["Faq", "Groups", "Hit", "InputError", "Matcher", "Reply", "Suggestion", "dedupe", "load", "train"]
+__all__ = [
+    "Faq",
+    "Groups",
+    "Hit",
+    "InputError",
+    "Matcher",
+    "Reply",
+    "Suggestion",
+    "compare",
+    "dedupe",
+    "hard_negatives",
+    "load",
+    "train",
+]
 
 # Imported on first use, so that a program that only scores never pays for torch.
 _HOMES = {
@@ -21,6 +36,8 @@ _HOMES = {
     "Matcher": "matcher",
     "Reply": "faq.desk",
     "Suggestion": "faq.desk",
+    "compare": "comparison",
+    "hard_negatives": "training.mining",
     "dedupe": "duplicates",
     "load": "matcher",
     "train": "training.job",

@@ -1,5 +1,6 @@
 """Which words of one text go with which of the other."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -20,11 +21,16 @@ class Alignment:
     """"attention" where a net aligned the texts; "overlap" where equal strings did."""
 
 
+def positions(words: Iterable[str]) -> list[str]:
+    return [position for word in words for position in (word if is_han(word) else [word])]
+
+
 def align(left: Words, right: Words, scores: Floats | None = None) -> Alignment:
     """From a net's alignment scores, the mean of the attention in both directions; without them, string equality."""
-    a, b = ([position for word in text for position in (word if is_han(word) else [word])] for text in (left, right))
+    a, b = positions(left), positions(right)
     if scores is None:
         return Alignment(a, b, [[float(x == y) for y in b] for x in a], "overlap")
     scores = scores[: len(a), : len(b)].astype(np.float64)
     weights = sum(np.exp(scores - np.logaddexp.reduce(scores, axis, keepdims=True)) for axis in (0, 1)) / 2
-    return Alignment(a, b, np.round(weights, 4).tolist(), "attention")
+    unread = (0, len(a) - len(scores)), (0, len(b) - scores.shape[1])  # past the net's longest input
+    return Alignment(a, b, np.pad(np.round(weights, 4), unread).tolist(), "attention")

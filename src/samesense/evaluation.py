@@ -15,6 +15,14 @@ Metrics = dict[str, float | None]
 _CALIBRATION_BINS = 10
 
 
+def shown(value: float | None) -> str:
+    return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+
+
+def calibration_bins(scores: Floats) -> Ints:
+    return (scores * _CALIBRATION_BINS).astype(int).clip(0, _CALIBRATION_BINS - 1)
+
+
 def tie_breakers(texts: Sequence[Words], candidates: Ints) -> Ints:
     """An order for candidates with equal scores that owes nothing to their rows."""
     return fingerprints(texts[at] for at in candidates.tolist())
@@ -35,14 +43,13 @@ def _yes_no(targets: Floats, scores: Floats, threshold: float) -> Metrics:
     precision, recall, f1, _ = metrics.precision_recall_fscore_support(
         targets == 1, predicted, average="binary", zero_division=0
     )
-    bins = np.minimum((scores * _CALIBRATION_BINS).astype(int), _CALIBRATION_BINS - 1)
     return {
         "accuracy": float(np.mean(predicted == targets)),
         "precision": float(precision),
         "recall": float(recall),
         "f1": float(f1),
         "auc": float(metrics.roc_auc_score(targets, scores)) if np.ptp(targets) else None,
-        "ece": float(np.abs(np.bincount(bins, scores - targets)).sum() / len(scores)),
+        "ece": float(np.abs(np.bincount(calibration_bins(scores), scores - targets)).sum() / len(scores)),
     }
 
 

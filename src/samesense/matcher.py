@@ -1,5 +1,6 @@
 """A saved folder in, scores out."""
 
+import hashlib
 import json
 import logging
 from collections.abc import Sequence
@@ -14,24 +15,27 @@ import safetensors.numpy
 
 from samesense.alignment import Alignment, align
 from samesense.arrays import Floats, Ints
-from samesense.data.examples import read_examples
+from samesense.data.examples import Examples, read_examples
 from samesense.data.formats import Source
 from samesense.data.inputs import pair_chunks, plain_texts, read_texts
 from samesense.data.labels import Label, Labels
-from samesense.data.pairs import pair_codes, split_codes
+from samesense.data.pairs import Pairs, pair_codes, split_codes
 from samesense.data.sampling import EVALUATION_NEGATIVES, fixed_pairs
 from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted
 from samesense.evaluation import Metrics, measure, tie_breakers
+from samesense.explanation import Explanation, by_word, check_words, described, leave_each_out
 from samesense.overlap import note_overlap
 from samesense.runtime import ALIGNMENT, Graph, run_pairs, usable_threads
-from samesense.store import Files, open_folder, write_folder
+from samesense.store import Files, open_folder, to_json, write_folder
 from samesense.tasks import TASKS, Calibration
 from samesense.text.batching import Limits, canonical_order
-from samesense.text.segmenter import Segmenter
+from samesense.text.segmenter import Segmenter, Words
+from samesense.text.subwords import Subwords
 from samesense.text.vocabulary import Corpus, Vocabulary
 
 CONFIG, TEXT, GRAPH, TRAINED_ON = "config.json", "text.json", "model.onnx", "trained_on.safetensors"
+TOKENIZER = "subwords.json"
 Score = TypeVar("Score", float, Floats)
 log = logging.getLogger(__name__)
 
@@ -42,6 +46,23 @@ class Hit:
     """The candidate's place in the list that was given, from 0."""
     text: str
     score: float
+
+
+@dataclass(frozen=True)
+class Judged:
+    """Labelled data with a model's scores."""
+
+    examples: Examples
+    words: Sequence[Words]
+    ids: Ints
+    """For each of the examples' texts, its place in `words`."""
+    pairs: Pairs
+    scores: Floats
+    metrics: Metrics
+
+    def spellings(self, texts: Ints) -> list[str]:
+        """Texts as the file first wrote them."""
+        return [self.examples.texts[at] for at in np.unique(self.ids, return_index=True)[1][texts]]
 
 
 class Matcher:
@@ -56,7 +77,7 @@ class Matcher:
         self._limits = Limits(**self.config["limits"])
         text = json.loads(files[TEXT])
         self.segmenter = Segmenter(**text["segmenter"])
-        self._vocabulary = Vocabulary(**text["vocabulary"])
+        self.vocabulary = Subwords(files[TOKENIZER]) if TOKENIZER in files else Vocabulary(**text["vocabulary"])
         self._graph = Graph(files[GRAPH])
 
     def __repr__(self) -> str:
@@ -81,6 +102,13 @@ class Matcher:
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         write_folder(Path(folder), self.files, overwrite=overwrite)
+
+    def fingerprint(self) -> str:
+        return hashlib.sha256(self.files[GRAPH]).hexdigest()
+
+    def trained_on(self) -> Ints:
+        """Hashes of the training examples."""
+        return safetensors.numpy.load(self.files[TRAINED_ON])["hashes"]
 
     def score(self, pairs: Source, **options: Unpack[ReadOptions]) -> Floats:
         """One score for each pair, in order; for `classify`, a row of probabilities in the order of `labels`."""
@@ -113,39 +141,60 @@ class Matcher:
             raise InputError(f"top is {top}; give 1 or more")
         texts = read_texts(candidates, options)
         words, ids = self.segmenter.distinct(plain_texts([query], "the query", options) + texts)
-        scores = self.score_encoded(self._vocabulary.encode(words), np.full(len(texts), ids[0]), ids[1:])
+        scores = self.score_encoded(self.vocabulary.encode(words), np.full(len(texts), ids[0]), ids[1:])
         contenders = np.flatnonzero(scores >= np.sort(scores)[-top:][:1]) if top else np.arange(len(texts))
         order = contenders[np.lexsort((tie_breakers(words, ids[1:][contenders]), -scores[contenders]))]
         return [Hit(at, texts[at], float(scores[at])) for at in order[:top].tolist()]
 
     def evaluate(self, pairs: Source, **options: Unpack[ReadOptions]) -> Metrics:
         """The task's metrics on labelled data, and the number of `rows` behind them."""
-        examples = read_examples(
-            pairs, options, labels=self._labels, remembered=self.config["columns"], keep_blank_texts=True
-        )
+        return self.judge(self.read(pairs, options)).metrics
+
+    def read(self, pairs: Source, options: ReadOptions) -> Examples:
+        columns = self.config["columns"]
+        return read_examples(pairs, options, labels=self._labels, remembered=columns, keep_blank_texts=True)
+
+    def judge(self, examples: Examples) -> Judged:
         words, ids = self.segmenter.distinct(examples.texts)
         given = examples.index(ids)
-        note_overlap(examples, given, words, safetensors.numpy.load(self.files[TRAINED_ON])["hashes"])
+        note_overlap(examples, given, words, self.trained_on())
         judged = fixed_pairs(given, self.task)
         if judged is not given:
             drawn = (
                 f"{EVALUATION_NEGATIVES} random wrong candidates a query" if self.task == "rank" else "sampled pairs"
             )
             log.info("%s: holds %s, so the figures are for %s", examples.name, examples.shape, drawn)
-        scores = self.score_encoded(self._vocabulary.encode(words), judged.left, judged.right)
-        return {"rows": len(examples.numbers), **measure(self.task, judged, scores, self.threshold, words)}
+        scores = self.score_encoded(self.vocabulary.encode(words), judged.left, judged.right)
+        metrics = {"rows": len(examples.numbers), **measure(self.task, judged, scores, self.threshold, words)}
+        return Judged(examples, words, ids, judged, scores, metrics)
 
     def align(self, left: str, right: str) -> Alignment:
         """Which positions go together: by the net's attention if it has any, and otherwise by equal strings."""
-        words = [self.segmenter.words(text) for text in plain_texts([left, right], "the text", {})]
+        return self._align([self.segmenter.words(text) for text in plain_texts([left, right], "the text", {})])
+
+    def explain(self, left: str, right: str) -> Explanation:
+        """Each word's effect on the score, found by leaving it out, and the word that it aligns with."""
+        a, b = (self.segmenter.words(text) for text in plain_texts([left, right], "the text", {}))
+        check_words(a, b)
+        scores = leave_each_out(a, b, lambda texts, *sides: self.score_encoded(self.vocabulary.encode(texts), *sides))
+        prediction = self.decide(scores[:1])[0] if self.task in ("paraphrase", "classify") else None
+        scores = scores[:, scores[0].argmax()] if self.task == "classify" else scores
+        effects, weights = (scores[0] - scores[1:]).tolist(), by_word(a, b, alignment := self._align([a, b]))
+        sides = described(a, b, effects[: len(a)], weights), described(b, a, effects[len(a) :], weights.T)
+        return Explanation(float(scores[0]), prediction, *sides, weights.tolist(), alignment.source)
+
+    def _align(self, words: list[Words]) -> Alignment:
         if not self._graph.aligns or not all(words):
             return align(words[0], words[1])
-        corpus, sides = self._vocabulary.encode(words), (np.array([0]), np.array([1]))
-        return align(words[0], words[1], self._graph(self._limits.arrays(corpus, *sides), ALIGNMENT)[0])
+        corpus, sides = self.vocabulary.encode(words), (np.array([0]), np.array([1]))
+        if TASKS[self.task].symmetric:  # as the net saw them when it scored
+            sides = canonical_order(corpus, *sides)
+        scores = self._graph(self._limits.arrays(corpus, *sides), ALIGNMENT)[0]
+        return align(words[0], words[1], scores.T if sides[0][0] else scores)
 
     def score_texts(self, left: Sequence[str], right: Sequence[str]) -> Floats:
         words, ids = self.segmenter.distinct([*left, *right])
-        return self.score_encoded(self._vocabulary.encode(words), ids[: len(left)], ids[len(left) :])
+        return self.score_encoded(self.vocabulary.encode(words), ids[: len(left)], ids[len(left) :])
 
     def score_encoded(self, corpus: Corpus, left: Ints, right: Ints) -> Floats:
         """Every score passes through here, so the rules on blank, equal and swapped texts hold for every net."""
@@ -154,13 +203,15 @@ class Matcher:
         if self.task == "paraphrase":
             scores[open_rows & (left == right)] = 1
             open_rows &= left != right
+        if (blurred := corpus.blurred) is not None and self.task != "classify":
+            open_rows &= (left == right) | (blurred[left] == 0) | (blurred[left] != blurred[right])
         left, right = left[open_rows], right[open_rows]
         if not len(left):
             return scores
         if cut := self._limits.count_cut(corpus, left) + self._limits.count_cut(corpus, right):
             log.warning(
-                "%s reads the first %d words or Chinese characters of a text; cut %s",
-                self.config["net"], self._limits.longest, counted(cut, "text"),
+                "%s reads the first %d %s of a text; cut %s",
+                self.config["net"], self._limits.longest, self.vocabulary.unit, counted(cut, "text"),
             )  # fmt: skip
         if TASKS[self.task].symmetric:
             left, right = canonical_order(corpus, left, right)
@@ -186,9 +237,19 @@ def load(folder: str | PathLike[str], *, threads: int | None = None) -> Matcher:
         return Matcher(files, threads)
 
 
+def text_files(segmenter: Segmenter, vocabulary: Vocabulary | Subwords) -> dict[str, bytes]:
+    if isinstance(vocabulary, Subwords):
+        return {TEXT: to_json({"segmenter": segmenter.state}), TOKENIZER: vocabulary.tokenizer}
+    return {TEXT: to_json({"segmenter": segmenter.state, "vocabulary": vocabulary.state})}
+
+
+def as_matcher(given: Matcher | str | PathLike[str] | None, threads: int | None) -> Matcher | None:
+    return given if given is None or isinstance(given, Matcher) else load(given, threads=threads)
+
+
 def comparing_matcher(given: Matcher | str | PathLike[str] | None, threads: int | None) -> Matcher | None:
     """The matcher that a job was given, if it has the one score a pair that the job needs."""
-    matcher = given if given is None or isinstance(given, Matcher) else load(given, threads=threads)
+    matcher = as_matcher(given, threads)
     if matcher and matcher.task == "classify":
         raise InputError("a classify model has no one score to compare by; train with yes/no labels or grades")
     return matcher

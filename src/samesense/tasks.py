@@ -18,6 +18,11 @@ class Task:
     watched: str
     """The dev metric that stops training."""
 
+    @property
+    def headline(self) -> str:
+        """The metric that is usually quoted."""
+        return "map" if self.name == "rank" else self.metrics[0]
+
 
 TASKS = {
     task.name: task

@@ -17,14 +17,15 @@ def test_train_shows_the_baselines_then_evaluate_prints_json(run, tmp_path):
     pairs = write_tsv(tmp_path / "pairs.tsv", fruit_pairs(200))
     printed = run("train", pairs, "--out", tmp_path / "m", "--epochs", 1, "--set", "units=8", "--threads", 1)
     assert printed.out == ""
-    *_, commonest, lexical, net, verdict, saved = printed.err.splitlines()
+    *_, commonest, lexical, net, verdict, fallback, saved = printed.err.splitlines()
     assert [line.split()[0] for line in (commonest, lexical, net, saved)] == [
         "commonest",
         "lexical",
-        "rdn-mesim",
+        "swift",
         "saved",
     ]
-    assert verdict.startswith("rdn-mesim does not beat the best baseline (lexical)")
+    assert verdict.startswith("swift does not beat the best baseline (lexical)")
+    assert "lexical did better on dev, so it is the model" in fallback
     metrics = json.loads(run("evaluate", tmp_path / "m", pairs, "--json").out)
     assert list(metrics) == ["rows", "accuracy", "precision", "recall", "f1", "auc", "ece"]
     assert metrics["rows"] == 200
@@ -91,8 +92,8 @@ def test_rank(run, model, tmp_path):
 
 
 def test_nets(run):
-    assert "rdn-mesim (default)" in run("nets").out
-    assert "blocks=2" in run("nets", "rdn-mesim").out
+    assert "swift (default)" in run("nets").out
+    assert "blocks=2" in run("nets", "swift").out
 
 
 @pytest.mark.parametrize(
@@ -101,7 +102,7 @@ def test_nets(run):
         ("train missing.csv --out m", "missing.csv: No such file"),
         ("train few.tsv --out m", "few.tsv: has 5 usable rows"),
         ("train few.tsv --out few.tsv/m", "cannot be written"),
-        ("train pairs.tsv --out m --net bert", 'no net "bert"; choose among lexical'),
+        ("train pairs.tsv --out m --net bert", 'no net "bert"; choose among swift, lexical'),
         ("train pairs.tsv --out m --task guess", 'no task "guess"'),
         ("train pairs.tsv --out m --set size=3", 'no setting "size"'),
         ("train pairs.tsv --out m --set dropout=2", "dropout=2: input should be less than 1"),

@@ -5,16 +5,17 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from toys import fruit_pairs, tiny, tiny_matcher
+from toys import fruit_pairs, start_of, tiny, tiny_matcher
 
 import samesense
 from samesense.nets.catalogue import CATALOGUE
 from samesense.runtime import Graph
 from samesense.text.segmenter import Segmenter
+from samesense.training.building import build_net
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export
-from samesense.training.fitting import Plan, build_net
 from samesense.training.loop import run_net
+from samesense.training.plan import make_plan
 
 pytestmark = pytest.mark.parametrize("name", CATALOGUE)
 SHORT = ("apple", "buy some pear")
@@ -25,8 +26,8 @@ TEXTS = [(), ("apple",), ("qwerty", "🙂"), ("今天", "苹果", "5", "buy"), (
 @cache
 def untrained(name, task="paraphrase"):
     data = load_dataset(fruit_pairs(100), None, task, {}, Segmenter(), 0)
-    settings = CATALOGUE[name].settings_class.parse(tiny(name))
-    net, _, vocabulary, _ = build_net(data, Plan(net=name, settings=settings, epochs=1, seed=0, threads=1))
+    built = build_net(data, make_plan(name, tiny(name), threads=1, pretrained=start_of(name)))
+    net, vocabulary = built.net, built.vocabulary
     with torch.no_grad():
         for weight in net.parameters():
             if not weight.any():
@@ -58,8 +59,9 @@ def test_scores_the_same_after_a_reload(name, tmp_path):
 def test_every_parameter_gets_a_gradient(name, task):
     net, corpus = untrained(name, task)
     arrays = net.limits.arrays(corpus, np.array([3, 1, 4]), np.array([5, 3, 2]))
-    names, weights = zip(*net.train().named_parameters(), strict=True)
-    gradients = torch.autograd.grad(run_net(net, arrays).square().sum(), weights)
+    names, weights = zip(*(named for named in net.train().named_parameters() if named[1].requires_grad), strict=True)
+    gradients = torch.autograd.grad(run_net(net, arrays).square().sum() + sum(net.penalties), weights)
+    net.penalties.clear()
     assert [name for name, found in zip(names, gradients, strict=True) if not 0 < found.abs().sum() < np.inf] == []
 
 
@@ -77,8 +79,22 @@ def test_onnx_agrees_with_torch_at_every_size_and_padding_changes_nothing(name):
         assert graph(alone)[0] == pytest.approx(together[row], abs=1e-4)
 
 
+@torch.no_grad()
+def test_further_training_starts_from_the_saved_weights(name):
+    saved = tiny_matcher(name)
+    data = load_dataset(fruit_pairs(100, seed=5), None, None, {}, saved.segmenter, 0)
+    built = build_net(data, make_plan(init=saved, threads=1))
+    arrays = built.net.limits.arrays(built.corpus, data.dev.left, data.dev.right)
+    assert run_net(built.net.eval(), arrays).numpy() == pytest.approx(
+        Graph(saved.files["model.onnx"])(arrays), abs=1e-4
+    )
+
+
 def test_the_same_unseen_word_on_both_sides_counts(name):
-    scores = tiny_matcher(name).score([("buy 🦊 today", "some 🦊"), ("buy 🦊 today", "some 🐙")])
+    other = (
+        "buy 🦊 today" if name == "transformer" else "some 🦊"
+    )  # its tokenizer leaves it only the whole text to go by
+    scores = tiny_matcher(name).score([("buy 🦊 today", other), ("buy 🦊 today", other.replace("🦊", "🐙"))])
     assert scores[0] != scores[1]
 
 

@@ -10,7 +10,7 @@ from samesense.nets.layers.dense import Dropout
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.inference import LocalInference
 from samesense.nets.layers.masking import MaskedBatchNorm, masked_max, masked_mean, masked_top
-from samesense.nets.layers.recurrent import BiLSTM
+from samesense.nets.layers.recurrent import BiRNN
 from samesense.nets.rdn_mesim import DenseBlock
 from samesense.nets.settings import VectorSettings
 
@@ -26,7 +26,7 @@ def values():
 
 @pytest.mark.parametrize("training", [True, False])
 def test_bilstm_equals_an_lstm_on_packed_sequences(values, training):
-    fast, literal = BiLSTM(6, 3).train(training), nn.LSTM(6, 3, batch_first=True, bidirectional=True)
+    fast, literal = BiRNN(6, 3).train(training), nn.LSTM(6, 3, batch_first=True, bidirectional=True)
     reverse = {f"{name}_reverse": weight for name, weight in fast.backwards.state_dict().items()}
     literal.load_state_dict(fast.forwards.state_dict() | reverse)
     packed = pack_padded_sequence(values, LENGTHS, batch_first=True, enforce_sorted=False)
@@ -64,7 +64,7 @@ def test_local_inference_equals_the_papers_formula(values):
 
 
 def test_dense_block_joins_its_input_the_unit_vectors_and_their_attention(values):
-    block = DenseBlock(3)
+    block = DenseBlock(6, 3, "lstm")
     nn.init.ones_(block.norm.weight)
     unit = nn.functional.normalize(block.cell(values, MASK)[MASK], dim=1)
     joined = torch.cat([values[MASK], unit, 6 * block.attend(unit).softmax(1) * unit], dim=1)

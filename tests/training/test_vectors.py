@@ -7,7 +7,12 @@ from toys import fruit_pairs, tiny
 
 import samesense
 from samesense import InputError
+from samesense.data.labels import Labels
+from samesense.data.pairs import Pairs
 from samesense.nets.settings import VectorSettings
+from samesense.text.segmenter import Segmenter
+from samesense.training.dataset import Dataset
+from samesense.training.plan import make_plan
 from samesense.training.vectors import starting_vectors
 
 WORDS = ["Apple", "pear", "apple", "quince", "苹果"]
@@ -17,7 +22,13 @@ TEXTS = [("apple", "plum"), ("pear", "plum", "rare")]
 
 
 def start_from(path):
-    return starting_vectors(TEXTS, VectorSettings(skip_gram=False), path, str.lower, 0)
+    return start_for(TEXTS, VectorSettings(skip_gram=False), vectors=path)
+
+
+def start_for(texts, settings, **start):
+    pairs = Pairs(np.arange(len(texts)), np.arange(len(texts)), np.ones(len(texts)))
+    data = Dataset(Labels("paraphrase"), {}, Segmenter(), texts, pairs, pairs)
+    return starting_vectors(data, settings, make_plan(**start))
 
 
 @pytest.mark.parametrize("form", ["glove", "gzip", "spaced word", "word2vec text", "word2vec binary"])
@@ -58,7 +69,7 @@ def test_bad_vector_files(tmp_path, content, message):
 
 def test_skip_gram_puts_words_with_like_neighbours_together():
     texts = [("eat", fruit, "now") for fruit in ("apple", "pear")] + [("drive", car, "home") for car in ("van", "bus")]
-    start = starting_vectors(texts * 2000, VectorSettings(word_dim=8, character_dim=4), None, str.lower, 0)
+    start = start_for(texts * 2000, VectorSettings(word_dim=8, character_dim=4))
     vector = dict(zip(start.vocabulary.state["words"], start.words, strict=True))
     assert vector["apple"] @ vector["pear"] > max(0, vector["apple"] @ vector["van"])
 

@@ -16,6 +16,8 @@ for command in (
     scoring.evaluate,
     scoring.score,
     scoring.rank,
+    scoring.explain,
+    training.compare,
     faq.dedupe,
     scoring.serve,
     training.nets,

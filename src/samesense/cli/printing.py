@@ -3,6 +3,7 @@
 import json
 import re
 from collections.abc import Mapping, Sequence
+from unicodedata import east_asian_width
 
 from samesense.notes import for_terminal
 
@@ -12,9 +13,18 @@ _WIDEST_COLUMN = 28
 def print_table(rows: Sequence[Sequence[object]]) -> None:
     """One line a row, with every column but the last padded."""
     cells = [[for_terminal(re.sub(r"[\r\n\t]+", " ", str(cell))) for cell in row] for row in rows]
-    widths = [min(_WIDEST_COLUMN, max(map(len, column))) for column in zip(*cells, strict=True)]
+    widths = [min(_WIDEST_COLUMN, max(map(_width, column))) for column in zip(*cells, strict=True)]
     for row in cells:
-        print("  ".join([*map(str.ljust, row[:-1], widths), row[-1]]))
+        print(
+            "  ".join(
+                [*(cell + " " * (width - _width(cell)) for cell, width in zip(row[:-1], widths, strict=False)), row[-1]]
+            ).rstrip(" ")
+        )
+
+
+def _width(text: str) -> int:
+    """In a terminal, where a Chinese character takes two columns."""
+    return len(text) if text.isascii() else sum(1 + (east_asian_width(letter) in "WF") for letter in text)
 
 
 def print_text(text: str) -> None:
@@ -22,8 +32,7 @@ def print_text(text: str) -> None:
 
 
 def print_metrics(metrics: Mapping[str, float | None]) -> None:
-    def shown(value: float | None) -> str:
-        return "undefined" if value is None else f"{value:,}" if isinstance(value, int) else f"{value:.4f}"
+    from samesense.evaluation import shown
 
     print_table([(name, shown(value)) for name, value in metrics.items()])
 

@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 import samesense
 from samesense.cli import options as o
-from samesense.cli.printing import print_json, print_metrics, print_table
+from samesense.cli.printing import print_json, print_metrics, print_table, print_text
 from samesense.errors import InputError
 
 
@@ -17,6 +17,7 @@ def evaluate(
     model: o.Model,
     pairs: Annotated[str, Argument(metavar="PAIRS", help="Labelled data that training never saw.")],
     as_json: o.Json = False,
+    report: o.Report = None,
     threads: o.Threads = None,
     left: o.Left = None,
     right: o.Right = None,
@@ -28,9 +29,18 @@ def evaluate(
     truncate: o.Truncate = False,
 ) -> None:
     """Measure a model on labelled data."""
+    from samesense.data.writing import file_writer
+
+    write = report and file_writer(report, ["html", "htm"], [pairs])
     columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
     reading = columns | o.given(encoding=encoding, truncate=truncate)
-    (print_json if as_json else print_metrics)(samesense.load(model, threads=threads).evaluate(pairs, **reading))
+    matcher = samesense.load(model, threads=threads)
+    judged = matcher.judge(matcher.read(pairs, reading))
+    (print_json if as_json else print_metrics)(judged.metrics)
+    if write:
+        from samesense.report.pages import evaluation_page
+
+        write(evaluation_page(matcher, judged))
 
 
 def score(
@@ -86,6 +96,39 @@ def rank(
         print_json([asdict(hit) for hit in hits])
     else:
         print_table([(f"{hit.score:.4f}", hit.text) for hit in hits])
+
+
+def explain(
+    model: o.Model,
+    texts: Annotated[tuple[str, str], Argument(metavar="TEXT TEXT", help="One pair.")],
+    output: Annotated[Path | None, Option(metavar="FILE.png", help="Also draw a heat map: .png, .svg or .pdf.")] = None,
+    as_json: o.Json = False,
+    threads: o.Threads = None,
+) -> None:
+    """Show which words aligned, and which drove the score."""
+    from samesense.data.writing import file_writer
+
+    write = output and file_writer(output, ["png", "svg", "pdf"])
+    found = samesense.load(model, threads=threads).explain(*texts)
+    if as_json:
+        print_json(asdict(found))
+    else:
+        print_text(
+            f"score {found.score:.4f}" + ("" if found.prediction is None else f", prediction {found.prediction}")
+        )
+        print(f"A word's effect is what the score loses without it. Words are aligned by {found.source}.\n")
+        reach = max(1e-9, *(abs(word.effect) for word in found.left + found.right))
+        rows: list[tuple[str, ...]] = []
+        for side, words in (("left", found.left), ("right", found.right)):
+            rows += [("",) * 4] * bool(rows) + [(side, "aligns with", "effect", "")]
+            for word in words:
+                bar = ("+" if word.effect > 0 else "-") * round(20 * abs(word.effect) / reach)
+                rows.append((word.text, word.aligned or "", f"{word.effect:+.3f}", bar))
+        print_table(rows)
+    if output and write:
+        from samesense.report.figures import heat_map, saved
+
+        write(saved(heat_map(found), output.suffix.lower()[1:]))
 
 
 def serve(

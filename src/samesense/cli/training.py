@@ -1,34 +1,39 @@
 """The commands that need torch."""
 
+from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Argument, Exit, Option
 
 import samesense
 from samesense.cli import options as o
-from samesense.cli.printing import print_table
-from samesense.errors import InputError, quote
+from samesense.cli.printing import print_json, print_table
 
 
 def train(
-    pairs: Annotated[str, Argument(metavar="PAIRS", help="A table of pairs, or of texts and their groups.")],
+    pairs: o.Pairs,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")],
-    dev: Annotated[str | None, Option(metavar="FILE", help="Dev data; by default part of PAIRS is held out.")] = None,
+    dev: o.Dev = None,
     net: Annotated[str | None, Option(metavar="NAME", help="One of `samesense nets`.")] = None,
-    task: Annotated[str | None, Option(metavar="NAME", help="paraphrase, classify, grade or rank.")] = None,
-    settings: Annotated[
-        list[str] | None, Option("--set", metavar="KEY=VALUE", help="See `samesense nets NAME`.")
-    ] = None,
-    epochs: Annotated[int | None, Option(metavar="N", help="The most epochs; by default 50.")] = None,
+    task: o.Task = None,
+    settings: o.Settings = None,
+    epochs: o.Epochs = None,
     seed: Annotated[int, Option(metavar="N", help="Seeds the split and the training.")] = 0,
-    vectors: Annotated[Path | None, Option(metavar="FILE", help="GloVe, word2vec or fastText vectors.")] = None,
+    vectors: o.Vectors = None,
+    pretrained: o.Pretrained = None,
+    teacher: Annotated[Path | None, Option(metavar="DIR", help="A saved model to learn from as well.")] = None,
+    init: Annotated[Path | None, Option(metavar="DIR", help="A saved model to train further.")] = None,
+    hard_negatives: Annotated[
+        tuple[float, float] | None, Option(metavar="LOW HIGH", help="Mine a ranking's negatives in this cosine band.")
+    ] = None,
     dictionary: Annotated[Path | None, Option(metavar="FILE", help="Chinese words to keep whole, one a line.")] = None,
     synonyms: Annotated[Path | None, Option(metavar="FILE", help="Terms that mean the same, a set a line.")] = None,
-    baseline: Annotated[bool, Option(help="Also fit `lexical`, to compare with.")] = True,
+    baseline: Annotated[bool, Option(help="With --net or --init, also fit `lexical` to compare with.")] = True,
     resume: Annotated[bool, Option("--resume", help="Carry on an unfinished run.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in DIR.")] = False,
     quiet: Annotated[bool, Option("--quiet", help="Print warnings only.")] = False,
+    device: o.Device = "auto",
     threads: o.Threads = None,
     left: o.Left = None,
     right: o.Right = None,
@@ -40,9 +45,8 @@ def train(
     truncate: o.Truncate = False,
 ) -> None:
     """Learn which texts match, and save the model."""
-    for setting in settings or []:
-        if "=" not in setting:
-            raise InputError(f"--set {quote(setting)} has no value; write it as KEY=VALUE")
+    from samesense.nets.settings import assignments
+
     columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
     samesense.train(
         pairs,
@@ -50,10 +54,15 @@ def train(
         dev=dev,
         net=net,
         task=task,
-        settings=dict(setting.split("=", 1) for setting in settings or []),
+        settings=assignments(settings or []),
         epochs=epochs,
         seed=seed,
         vectors=vectors,
+        pretrained=pretrained,
+        teacher=teacher,
+        init=init,
+        hard_negatives=hard_negatives,
+        device=device,
         dictionary=dictionary or (),
         synonyms=synonyms or (),
         baseline=baseline,
@@ -63,6 +72,71 @@ def train(
         quiet=quiet,
         **(columns | o.given(encoding=encoding, truncate=truncate)),
     )
+
+
+def compare(
+    pairs: o.Pairs,
+    test: Annotated[str, Option(metavar="FILE", help="Labelled data to measure each net on.")],
+    nets: Annotated[
+        str | None, Option(metavar="A,B", help="Names, each with any settings of its own: esim,abcnn:variant=1.")
+    ] = None,
+    seeds: Annotated[int, Option(metavar="N", help="Runs of each net.")] = 3,
+    as_json: o.Json = False,
+    report: o.Report = None,
+    record: Annotated[Path, Option(metavar="FILE", help="Finished runs, which are not run again.")] = Path(
+        "samesense-compare.jsonl"
+    ),
+    dev: o.Dev = None,
+    task: o.Task = None,
+    settings: o.Settings = None,
+    epochs: o.Epochs = None,
+    vectors: o.Vectors = None,
+    pretrained: o.Pretrained = None,
+    quiet: Annotated[bool, Option("--quiet", help="Print warnings only.")] = False,
+    device: o.Device = "auto",
+    threads: o.Threads = None,
+    left: o.Left = None,
+    right: o.Right = None,
+    label: o.Label = None,
+    positive: o.Positive = None,
+    text: o.Text = None,
+    group: o.Group = None,
+    encoding: o.Encoding = None,
+    truncate: o.Truncate = False,
+) -> None:
+    """Train several nets on the same split, and set their quality beside their cost."""
+    from samesense.data.writing import file_writer
+    from samesense.nets.settings import assignments
+
+    write = report and file_writer(report, ["html", "htm"], [pairs, test, dev])
+    columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
+    found = samesense.compare(
+        pairs,
+        test,
+        nets=nets,
+        seeds=seeds,
+        dev=dev,
+        task=task,
+        settings=assignments(settings or []),
+        epochs=epochs,
+        vectors=vectors,
+        pretrained=pretrained,
+        record=record,
+        device=device,
+        threads=threads,
+        quiet=quiet,
+        **(columns | o.given(encoding=encoding, truncate=truncate)),
+    )
+    if as_json:
+        print_json(asdict(found))
+    else:
+        print_table(found.table())
+    if write:
+        from samesense.report.pages import comparison_page
+
+        write(comparison_page(found))
+    if all(result.error for result in found.results):
+        raise Exit(1)
 
 
 def nets(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this net's settings.")] = None) -> None:
@@ -75,7 +149,7 @@ def nets(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this 
         names = {known: f"{known} (default)" if known == DEFAULT else known for known in CATALOGUE}
         print_table([(names[known], (getdoc(net) or "").split("\n")[0]) for known, net in CATALOGUE.items()])
         return
-    net = find_net(name)
+    _, net = find_net(name)
     print(getdoc(net), end="\n\n")
     print_table([(f"{key}={default}", meaning) for key, default, meaning in net.settings_class.describe()])
 

@@ -92,6 +92,34 @@ class Ranking:
         return _labelled((self.matching.left, self.matching.right), split_codes(taken))
 
 
+class Chains:
+    """Pairs that follow from labelled ones: if a matches b, it stands to any c as b does."""
+
+    _LONGEST = 200  # a longer chain is more likely a run of loose matches than one meaning
+
+    def __init__(self, pairs: Pairs) -> None:
+        self.pairs = pairs
+        self._groups = pairs[pairs.targets == 1].components(int(max(pairs.left.max(), pairs.right.max())) + 1)
+        self._sizes, self._members = np.bincount(self._groups), self._groups.argsort(kind="stable")
+        self._usable = self._sizes <= self._LONGEST
+        # A chain whose ends are labelled as no match shows that matching is not transitive there.
+        left, right = self._groups[pairs.left], self._groups[pairs.right]
+        self._usable[left[(left == right) & (pairs.targets == 0)]] = False
+
+    def varied(self, share: float, rng: Generator) -> Pairs:
+        starts = self._sizes.cumsum() - self._sizes
+
+        def vary(texts: Ints) -> Ints:
+            groups = self._groups[texts]
+            others = self._members[starts[groups] + rng.integers(self._sizes[groups])]
+            return np.where(self._usable[groups] & (rng.random(len(texts)) < share), others, texts)
+
+        given = self.pairs
+        left, right = vary(given.left), vary(given.right)
+        same = left == right
+        return Pairs(np.where(same, given.left, left), np.where(same, given.right, right), given.targets)
+
+
 def pairs_from_groups(grouped: Grouped, rounds: int, rng: Generator) -> Pairs:
     """In each round, each text meets one other text of its group and one from outside its groups."""
     groups, texts = split_codes(np.unique(pair_codes(grouped.groups, grouped.texts)))

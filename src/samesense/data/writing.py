@@ -6,7 +6,7 @@ import io
 import json
 import re
 import sys
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, TextIO, cast
@@ -28,8 +28,7 @@ def write_rows(rows: Rows, path: Path | None, *, source: str | None = None) -> N
             rows = ([for_terminal(as_text(cell)) for cell in row] for row in rows)
         _write_delimited(rows, sys.stdout, ",")
         return
-    if source and path.exists() and Path(source).exists() and path.samefile(source):
-        raise InputError(f"{path}: the output would overwrite its own input; give --output another name")
+    _refuse_own_input(path, [source])
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xls", ".xlsm", ".ods"):
         raise InputError(f"{path}: cannot write {suffix} files; name the output .xlsx or .csv")
@@ -49,6 +48,26 @@ def write_rows(rows: Rows, path: Path | None, *, source: str | None = None) -> N
             text.detach()
 
 
+def file_writer(path: Path, kinds: Sequence[str], sources: Sequence[str | None] = ()) -> Callable[[bytes], None]:
+    """Checks the place now, before the work, and gives a function that writes the file whole."""
+    if path.suffix.lower()[1:] not in kinds:
+        raise InputError(f"{path}: name it {' or '.join(f'.{kind}' for kind in kinds)}")
+    if path.is_dir() or not path.resolve().parent.is_dir():
+        raise InputError(f"{path}: cannot be written; name a file in a folder that exists")
+    _refuse_own_input(path, sources)
+
+    def write(content: bytes) -> None:
+        with _replacing(path) as stream:
+            stream.write(content)
+
+    return write
+
+
+def _refuse_own_input(path: Path, sources: Sequence[str | None]) -> None:
+    if any(source and path.exists() and Path(source).exists() and path.samefile(source) for source in sources):
+        raise InputError(f"{path}: the output would overwrite its own input; give it another name")
+
+
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
     in_place = path.exists() and not path.is_file()  # a pipe or a device
@@ -62,7 +81,7 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)
     except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another --output") from None
+        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another place") from None
     finally:
         if not in_place and draft.exists():
             draft.unlink()

@@ -2,11 +2,13 @@ import torch
 from pydantic import PositiveFloat
 from torch import Tensor, nn
 
-from samesense.nets.arc1 import Arc, ArcSettings
+from samesense.nets.arc1 import ArcSettings
 from samesense.nets.base import Sizes, Tokens
 from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, real_windows, shrink, swap_halves, windows
 from samesense.nets.layers.dense import mlp, start_as_a_distance
 from samesense.nets.layers.masking import pool, sink_padding
+from samesense.nets.siamese import Comparing
+from samesense.text.batching import Limits
 
 
 class Arc2Settings(ArcSettings):
@@ -46,7 +48,7 @@ class PairedWindows(nn.Module):
         return pool(maps, 2), pool(sink_padding(maps, real), 2), real[:, ::2]
 
 
-class Arc2(Arc):
+class Arc2(Comparing):
     """ARC-II: convolve over every pair of windows from the two texts (Hu et al. 2014, section 3.2).
 
     Departures: those of ARC-I. The 2-D kernels are 3 × 3. In symmetric tasks the sides share weights, as ARC-I's towers
@@ -57,7 +59,8 @@ class Arc2(Arc):
 
     def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes, compares=sizes.symmetric and settings.maps % 2 == 0)
-        length, mirrored = self.length, self.compares
+        length, mirrored = settings.fixed_length(sizes), self.compares
+        self.limits = Limits(longest=length)
         self.paired = PairedWindows(self.embed.width, settings.maps, length, mirrored)
         self.layers = nn.ModuleList(GatedGridLayer(settings.maps, shrink(length, depth), mirrored) for depth in (1, 2))
         self.size = shrink(length, layers=3)

@@ -1,19 +1,60 @@
 """Every net, by the name that users give."""
 
 from samesense.errors import InputError, listing, quote
+from samesense.nets.abcnn import Abcnn
 from samesense.nets.arc1 import Arc1
 from samesense.nets.arc2 import Arc2
 from samesense.nets.base import Net
+from samesense.nets.cdssm import Cdssm
+from samesense.nets.deepmatch import DeepMatch
+from samesense.nets.diin import Diin
+from samesense.nets.drcn import Drcn
+from samesense.nets.dssm import Dssm
 from samesense.nets.esim import Esim
 from samesense.nets.lexical import Lexical
+from samesense.nets.lstm_dssm import LstmDssm
+from samesense.nets.matchpyramid import MatchPyramid
+from samesense.nets.mv_lstm import MvLstm
 from samesense.nets.rdn_mesim import RdnMesim
+from samesense.nets.re2 import Re2
+from samesense.nets.senmlp import SenMlp
+from samesense.nets.senna import Senna
+from samesense.nets.swift import Swift
+from samesense.nets.transformer import Transformer
+from samesense.nets.urae import Urae
+from samesense.nets.wordembed import WordEmbed
 
-CATALOGUE: dict[str, type[Net]] = {"lexical": Lexical, "arc1": Arc1, "arc2": Arc2, "esim": Esim, "rdn-mesim": RdnMesim}
-DEFAULT = "rdn-mesim"
+CATALOGUE: dict[str, type[Net]] = {
+    "swift": Swift,
+    "lexical": Lexical,
+    "arc1": Arc1,
+    "arc2": Arc2,
+    "wordembed": WordEmbed,
+    "senmlp": SenMlp,
+    "senna": Senna,
+    "urae": Urae,
+    "deepmatch": DeepMatch,
+    "rdn-mesim": RdnMesim,
+    "esim": Esim,
+    "dssm": Dssm,
+    "cdssm": Cdssm,
+    "lstm-dssm": LstmDssm,
+    "mv-lstm": MvLstm,
+    "abcnn": Abcnn,
+    "diin": Diin,
+    "drcn": Drcn,
+    "matchpyramid": MatchPyramid,
+    "re2": Re2,
+    "transformer": Transformer,
+}
+DEFAULT = "swift"
 BASELINE = "lexical"
 
 
-def find_net(name: str) -> type[Net]:
-    if name not in CATALOGUE:
-        raise InputError(f"there is no net {quote(name)}; choose among {listing(CATALOGUE, most=100)}")
-    return CATALOGUE[name]
+def find_net(net: str | type[Net]) -> tuple[str, type[Net]]:
+    """The name and class of a net of the catalogue, or of one of the user's own."""
+    if isinstance(net, type) and issubclass(net, Net):
+        return next((name for name, known in CATALOGUE.items() if known is net), net.__name__), net
+    if net not in CATALOGUE:
+        raise InputError(f"there is no net {quote(net)}; choose among {listing(CATALOGUE, most=100)}")
+    return net, CATALOGUE[net]

@@ -7,7 +7,7 @@ from samesense.nets.layers.dense import Dropout, mlp
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.inference import LocalInference
 from samesense.nets.layers.masking import masked_max, masked_mean
-from samesense.nets.layers.recurrent import BiLSTM
+from samesense.nets.layers.recurrent import BiRNN
 from samesense.nets.settings import VectorSettings
 
 
@@ -27,13 +27,13 @@ class Esim(Net):
     settings_class = EsimSettings
 
     def __init__(self, settings: EsimSettings, sizes: Sizes) -> None:
-        super().__init__()
+        super().__init__(settings, sizes)
         width = 2 * settings.units
         self.embed = Embedding(settings, sizes)
         self.dropout = Dropout(settings.dropout)
-        self.encode = BiLSTM(self.embed.width, settings.units)
+        self.encode = BiRNN(self.embed.width, settings.units)
         self.infer = LocalInference(width, settings.projection)
-        self.compose = BiLSTM(settings.projection, settings.units)
+        self.compose = BiRNN(settings.projection, settings.units)
         self.head = mlp(4 * width, settings.hidden, sizes.outputs, settings.dropout, nn.Tanh)
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:

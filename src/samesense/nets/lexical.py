@@ -1,16 +1,14 @@
-import numpy as np
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
-from samesense.arrays import Ints
-from samesense.nets.base import Net, Sizes, Tokens
+from samesense.data.pairs import Grouped, Pairs
+from samesense.nets.base import Net, Sizes, Tokens, text_batches
+from samesense.nets.layers import hashing
 from samesense.nets.settings import Settings
-from samesense.text.batching import like_length_batches
 from samesense.text.vocabulary import Corpus
 
 _ORDERS = 3
-_PRIME = 2**31 - 1
 _FEATURES = 5 * _ORDERS + 4
 
 
@@ -26,12 +24,10 @@ class LexicalSettings(Settings):
 
 def _grams(side: Tokens) -> list[Tensor]:
     """Hashes of the 1-, 2- and 3-grams that start at each position; zero where one would run past the text."""
-    following = side.keys % _PRIME + 1
-    grams = [following * side.mask]
-    following = grams[0]
+    grams = [following := hashing.short_keys(side)]
     for _ in range(_ORDERS - 1):
         following = nn.functional.pad(following, (0, 1))[:, 1:]
-        grams.append(((grams[-1] * 1_000_003 + following) % _PRIME + 1) * (following > 0))
+        grams.append(hashing.chain(grams[-1], following) * (following > 0))
     return grams
 
 
@@ -47,7 +43,7 @@ class Lexical(Net):
     idf: Tensor
 
     def __init__(self, settings: LexicalSettings, sizes: Sizes) -> None:
-        super().__init__()
+        super().__init__(settings, sizes)
         self.buckets, self.gram_scale = settings.buckets, settings.gram_scale
         self.right_only = 1 if sizes.symmetric else 2  # the part of the table for n-grams that the left lacks
         self.register_buffer("idf", torch.ones(self.buckets))
@@ -55,16 +51,9 @@ class Lexical(Net):
         self.overlap = nn.Linear(_FEATURES, sizes.outputs)
         nn.init.zeros_(self.overlap.weight)
 
-    def prepare(self, corpus: Corpus, texts: Ints) -> None:
-        counts = np.zeros(self.buckets)
-        lengths = corpus.lengths[texts]
-        for batch in like_length_batches(lengths, lengths, rows=8192, tokens=1 << 18):
-            arrays = corpus.arrays(texts[batch], 1, None)
-            grams = torch.cat(_grams(Tokens(**{name: torch.from_numpy(a) for name, a in arrays.items()})), dim=1)
-            ordered = np.sort(grams.numpy())
-            once_a_text = ordered[np.diff(ordered, prepend=0) > 0]
-            counts += np.bincount(once_a_text % self.buckets, minlength=self.buckets)
-        self.idf[:] = torch.from_numpy(np.log((len(texts) + 1) / (counts + 1)) + 1)
+    def prepare(self, corpus: Corpus, examples: Pairs | Grouped) -> None:
+        batches = text_batches(corpus, examples.distinct_texts())
+        self.idf[:] = hashing.idf((torch.cat(_grams(side), dim=1) for side in batches), self.buckets)
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         features, outputs = [], []

@@ -1,6 +1,6 @@
 """Settings that every net has. A net's own class adds to them; `--set`, `nets NAME` and `config.json` follow it."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Literal, Self
 
 from pydantic import (
@@ -17,7 +17,22 @@ from pydantic import (
 from samesense.errors import InputError, listing, quote
 from samesense.text.segmenter import DROPPED
 
+FEW_PAIRS = 10_000
 Share = Annotated[float, Field(ge=0, lt=1)]
+OF_TRAINING_ALONE = {"optimizer", "learning_rate", "warm_up", "weight_decay", "batch_size", "patience", "averaging"}
+"""The settings that leave a net's shape and its reading of texts as they are."""
+OF_TRAINING_ALONE |= {"negatives", "ranking_loss", "mined", "transitive", "lanes", "bf16", "min_count", "tune_vectors"}
+OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial"}
+
+
+def assignments(texts: Iterable[str]) -> dict[str, object]:
+    """Settings written as KEY=VALUE."""
+    found: dict[str, object] = {}
+    for text in texts:
+        key, equals, found[key] = text.partition("=")
+        if not equals:
+            raise InputError(f"the setting {quote(text)} has no value; write it as KEY=VALUE")
+    return found
 
 
 class Settings(BaseModel):
@@ -27,6 +42,8 @@ class Settings(BaseModel):
     """adamw or sgd"""
     learning_rate: PositiveFloat = 1e-3
     """step size"""
+    warm_up: PositiveInt = 30
+    """steps over which the step size rises from zero"""
     weight_decay: NonNegativeFloat = 0.01
     """decay of weight matrices; vectors and biases have none"""
     batch_size: PositiveInt = 128
@@ -37,10 +54,16 @@ class Settings(BaseModel):
     """epochs over which the kept weights are a moving average; 0 keeps them as trained"""
     negatives: PositiveInt = 4
     """negatives drawn for each matching pair in each epoch, when ranking"""
+    ranking_loss: Literal["hinge", "softmax"] = "hinge"
+    """hinge on each negative, or softmax over a match and its negatives"""
+    transitive: Annotated[float, Field(ge=0, le=1)] = 0.0
+    """share of a paraphrase pair's texts that give way, in each epoch, to one that a chain of matches joins them to"""
+    mined: NonNegativeInt = 30_000
+    """further pairs that a --teacher scores"""
     lanes: PositiveInt = 4
     """most threads that each take part of a batch; further cores help inside them"""
     bf16: bool = True
-    """train in bfloat16 where the processor has it"""
+    """train in bfloat16 where the hardware has it"""
     dropped: str = DROPPED
     """punctuation and particles left out of every text"""
     min_count: PositiveInt = 2
@@ -56,6 +79,14 @@ class Settings(BaseModel):
         except ValidationError as error:
             first = error.errors()[0]
             raise InputError(f"setting {first['loc'][0]}={first['input']}: {first['msg'].lower()}") from None
+
+    def suited_to(self, pairs: int, *, pretrained: bool) -> Self:
+        """These settings, with those that the user left alone adapted to the pairs in an epoch and to the start."""
+        adapted = self.adapted(pairs, pretrained=pretrained)
+        return self.model_copy(update={key: adapted[key] for key in adapted.keys() - self.model_fields_set})
+
+    def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
+        return {}
 
     @classmethod
     def describe(cls) -> list[tuple[str, object, str]]:
@@ -79,10 +110,16 @@ class VectorSettings(Settings):
     tune_vectors: bool = True
     """let training change the vectors"""
     spare_words: NonNegativeInt = 50_000
-    """words kept from the top of a --vectors file although training never saw them"""
+    """words kept from the top of --vectors or --pretrained although training never saw them"""
     hidden: PositiveInt = 200
     """width of the final hidden layer"""
+    adversarial: NonNegativeFloat = 0.0
+    """also train on each pair with its tuned vectors pushed this far in the worst direction; doubles the time"""
     token_dropout: Share = 0.15
     """share of positions whose word vector, and separately whose character vector, is dropped in training"""
     dropout: Share = 0.2
     """share of units dropped in training"""
+
+    def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
+        """A pretrained table is worth more width, and a small file would only spoil it."""
+        return {"word_dim": 192, "tune_vectors": self.tune_vectors and pairs > FEW_PAIRS} if pretrained else {}

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from samesense.arrays import Floats, Ints
+from samesense.arrays import Floats, Ints, inverse_frequency
 from samesense.data.pairs import unordered_codes
 from samesense.search.grams import Sparse
 
@@ -17,9 +17,9 @@ def lexical_neighbours(grams: Sparse) -> Ints:
     An n-gram wins a hash more often the rarer it is, so boilerplate does not decide the order.
     """
     rng = np.random.default_rng(0)
-    rarity = np.zeros(grams.shape[1], np.float32)
-    np.add.at(rarity, grams.indices, np.float32(1))
-    rarity = (np.log((grams.shape[0] + 1) / (rarity + 1)) + 1) ** 2
+    counts = np.zeros(grams.shape[1], np.float32)
+    np.add.at(counts, grams.indices, np.float32(1))
+    rarity = inverse_frequency(counts, grams.shape[0]) ** 2
     texts = np.flatnonzero(np.diff(grams.indptr))
     races = rng.standard_exponential((_HASHES, len(rarity)), np.float32) / rarity
     signatures = np.empty((len(texts), _HASHES), np.uint16)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from samesense.arrays import Floats, Ints
+from samesense.arrays import Floats, Ints, inverse_frequency
 from samesense.text.segmenter import Words
 from samesense.text.vocabulary import stable_hash
 
@@ -102,7 +102,7 @@ class Weighting:
         for block in blocks:
             np.add.at(texts, block.indices, np.int32(1))
         slots = np.flatnonzero(texts).astype(np.int32)
-        idf = np.log((sum(block.shape[0] for block in blocks) + 1) / (np.append(texts[slots], 0) + 1)) + 1
+        idf = inverse_frequency(np.append(texts[slots], 0), sum(block.shape[0] for block in blocks))
         return cls(slots, (idf**power).astype(np.float32))
 
     def apply(self, counts: Sparse) -> Sparse:

@@ -36,6 +36,8 @@ class Corpus:
     positions: Ints
     starts: Ints
     lengths: Ints
+    blurred: Ints | None = None
+    """For a text with a pretrained tokenizer's unknown token, a hash of its tokens; zero for the others."""
 
     def arrays(self, texts: Ints, shortest: int, longest: int | None) -> Named:
         """What a net receives for one side of a batch, padded on the right and cut at `longest`."""
@@ -49,6 +51,8 @@ class Corpus:
 
 
 class Vocabulary:
+    unit = "words or Chinese characters"
+
     def __init__(self, words: Sequence[str], characters: Sequence[str]) -> None:
         self.state = {"words": list(words), "characters": list(characters)}
         """The arguments that rebuild this vocabulary."""
@@ -76,7 +80,10 @@ class Vocabulary:
         number = self._words.get(word, UNKNOWN)
         rows = []
         for position in word if is_han(word) else [word]:
-            pieces = [self._characters.get(character, UNKNOWN) for character in position[:MOST_PIECES]]
+            pieces = [
+                self._characters.get(character, UNKNOWN) if self._characters else ord(character) + RESERVED
+                for character in position[:MOST_PIECES]
+            ]
             padding = [PADDING] * (MOST_PIECES - len(pieces))
             rows.append(_ROW.pack(number, stable_hash(position), len(pieces), *pieces, *padding))
         return b"".join(rows)

@@ -9,10 +9,11 @@ from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
-from torch import nn
+from torch import Tensor, nn
 from torch.optim import Optimizer
 
 from samesense.errors import InputError
+from samesense.training.processes import Processes
 
 
 @dataclass(frozen=True)
@@ -21,8 +22,12 @@ class Checkpoint:
     run: str
     """Stands for the data, net, settings and seed: a checkpoint only resumes the run that wrote it."""
     resume: bool
+    processes: Processes
 
     def save(self, nets: Mapping[str, nn.Module], optimizer: Optimizer, history: Mapping[str, Any]) -> None:
+        self.processes.first(lambda: self._write(nets, optimizer, history))
+
+    def _write(self, nets: Mapping[str, nn.Module], optimizer: Optimizer, history: Mapping[str, Any]) -> None:
         tensors = nn.ModuleDict(nets).state_dict()
         for at, state in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{at}.{key}": value for key, value in state.items() if value is not None}
@@ -40,8 +45,7 @@ class Checkpoint:
         finally:
             draft.unlink(missing_ok=True)
 
-    def restore(self, nets: Mapping[str, nn.Module], optimizer: Optimizer) -> dict[str, Any] | None:
-        """The saved history, or None if there is nothing to resume."""
+    def _read(self) -> tuple[dict[str, str], dict[str, Tensor]] | None:
         if not self.resume or not self.path.exists():
             return None
         try:
@@ -51,6 +55,13 @@ class Checkpoint:
             raise InputError(f"{self.path}: is damaged; delete it and train again") from None
         if notes.get("run") != self.run:
             raise InputError(f"{self.path}: is from other data or settings; repeat those, or delete it to start anew")
+        return notes, tensors
+
+    def restore(self, nets: Mapping[str, nn.Module], optimizer: Optimizer) -> dict[str, Any] | None:
+        """The saved history, or None if there is nothing to resume."""
+        if not (saved := self.processes.first(self._read)):
+            return None
+        notes, tensors = saved
         state: dict[int, dict[str, Any]] = {}
         for name in [name for name in tensors if name.startswith("optimizer.")]:
             _, at, key = name.split(".")

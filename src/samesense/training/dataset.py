@@ -2,10 +2,16 @@
 
 import hashlib
 import logging
-from dataclasses import dataclass, replace
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any
 
 import numpy as np
+from numpy.random import Generator
 
+from samesense.arrays import Bools
 from samesense.data.examples import Examples, read_examples
 from samesense.data.formats import Source
 from samesense.data.labels import Labels
@@ -13,6 +19,7 @@ from samesense.data.pairs import Grouped, Pairs
 from samesense.data.sampling import fixed_pairs
 from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted, listing, quote
+from samesense.matcher import Matcher
 from samesense.overlap import example_hashes, note_overlap
 from samesense.store import to_json
 from samesense.text.segmenter import Segmenter, Words
@@ -30,9 +37,19 @@ class Dataset:
     labels: Labels
     columns: dict[str, str]
     segmenter: Segmenter
-    words: list[Words]
+    words: Sequence[Words]
     train: Pairs | Grouped
     dev: Pairs
+    spellings: list[str] = field(default_factory=list)
+    """Each text as the file wrote it, if a teacher is to read them."""
+    taught: Pairs | None = None
+    """Pairs with a teacher's targets, which training takes in place of `train`."""
+    starts: dict[object, Any] = field(default_factory=dict)
+    """Starting vectors that have been worked out, for the next net that wants the same."""
+
+    def word_counts(self) -> Counter[str]:
+        """How many training texts hold each word."""
+        return Counter(chain.from_iterable(dict.fromkeys(self.words[at]) for at in self.train.distinct_texts()))
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(to_json(self.words))
@@ -42,9 +59,23 @@ class Dataset:
 
 
 def load_dataset(
-    source: Source, dev_source: Source | None, task: str | None, options: ReadOptions, segmenter: Segmenter, seed: int
+    source: Source,
+    dev_source: Source | None,
+    task: str | None,
+    options: ReadOptions,
+    segmenter: Segmenter,
+    seed: int,
+    *,
+    init: Matcher | None = None,
+    spellings: bool = False,
 ) -> Dataset:
-    examples = read_examples(source, options, task=task)
+    """With `init`, the data has to fit that model's labels, and held-out pairs that it has seen do not count."""
+    if init and task not in (None, init.task):
+        raise InputError(f"the task of the --init model is {init.task}, not {task}; leave out --task")
+    known: dict[str, Any] = (
+        {"labels": Labels(**init.config["labels"]), "remembered": init.config["columns"]} if init else {}
+    )
+    examples = read_examples(source, options, task=task, **known)
     labels, rows = examples.labels, len(examples.numbers)
     if rows < FEWEST_ROWS:
         raise InputError(
@@ -55,18 +86,21 @@ def load_dataset(
     dev_examples = None
     if dev_source is not None:
         dev_examples = read_examples(dev_source, options, labels=labels, remembered=examples.columns)
-    words, ids = segmenter.distinct(examples.texts + (dev_examples.texts if dev_examples else []))
+    texts = examples.texts + (dev_examples.texts if dev_examples else [])
+    words, ids = segmenter.distinct(texts)
+    seen = init.trained_on() if init else np.empty(0, np.int64)
     train = _rescaled(examples.index(ids[: len(examples.texts)]), labels)
     audit.note_conflicts(examples, train)
-    if task is None:
+    if task is None and not init:
         audit.suggest_ranking(examples, train)
     try:
         if dev_examples:
             dev = _rescaled(dev_examples.index(ids[len(examples.texts) :]), labels)
-            note_overlap(dev_examples, dev, words, example_hashes(train, words, labels.task))
+            note_overlap(dev_examples, dev, words, np.concatenate([seen, example_hashes(train, words, labels.task)]))
         else:
-            total = len(train)
-            train, dev = hold_out(train, labels.task, np.random.default_rng(seed))
+            total, rng = len(train), np.random.default_rng(seed)
+            old = np.isin(example_hashes(train, words, labels.task), seen) if init else np.zeros(total, bool)
+            train, dev = _hold_out_new(train, old, labels.task, rng) if old.any() else hold_out(train, labels.task, rng)
             unit, unused = "pair" if isinstance(train, Pairs) else "text", total - len(train) - len(dev)
             touching = f"; {unused:,} more touch them and stay out of training" if unused else ""
             log.info("dev: held out %s%s", counted(len(dev), unit), touching)
@@ -75,7 +109,21 @@ def load_dataset(
             raise InputError("the dev pairs all have one label, so they cannot guide training; give a --dev with more")
     except InputError as error:
         raise InputError(f"{(dev_examples or examples).name}: {error}") from None
-    return Dataset(labels, examples.columns, segmenter, words, train, judged)
+    spelled = [texts[at] for at in np.unique(ids, return_index=True)[1]] if spellings else []
+    return Dataset(labels, examples.columns, segmenter, words, train, judged, spelled)
+
+
+def _hold_out_new(
+    examples: Pairs | Grouped, old: Bools, task: str, rng: Generator
+) -> tuple[Pairs | Grouped, Pairs | Grouped]:
+    """Dev data from the examples that the model being trained further has not seen."""
+    if np.count_nonzero(~old) < FEWEST_ROWS:
+        raise InputError("the --init model was trained on nearly all of these, so none can judge it; give --dev")
+    kept, dev = hold_out(examples[~old], task, rng)
+    if isinstance(examples, Grouped):
+        return examples[~np.isin(examples.texts, dev.distinct_texts())], dev
+    held = np.setdiff1d(dev.distinct_texts(), kept.distinct_texts())
+    return examples[~np.isin(examples.left, held) & ~np.isin(examples.right, held)], dev
 
 
 def _describe(examples: Examples) -> str:

@@ -1,20 +1,17 @@
-"""A Hugging Face sentence encoder to the files that `search.encoder` runs. No code of the model's own is run."""
+"""A Hugging Face sentence encoder to the files that `search.encoder` runs."""
 
 import json
 import logging
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import torch
 from torch import Tensor, nn
 
-from samesense.errors import InputError, quote
 from samesense.search.encoder import GRAPH, TOKENIZER
 from samesense.store import Files
 from samesense.training.export import checked_graph
+from samesense.training.hub import Pretrained
 
-_WANTED = ["*.json", "*.txt", "*.model", "model.safetensors"]
 _MOST_TOKENS = 512
 log = logging.getLogger(__name__)
 
@@ -31,14 +28,14 @@ class _Pooled(nn.Module):
 
 def export_encoder(name: str) -> Files:
     """`name` is a folder, or a name on the Hugging Face hub."""
-    folder = _fetch(name)
-    import transformers
+    pretrained = Pretrained.fetch(name, "--encoder")
+    folder = pretrained.folder
+    log.info("encoder: %s", pretrained.name)
 
     def settings(file: str) -> Any:
         return json.loads((folder / file).read_bytes()) if (folder / file).exists() else {}
 
-    transformers.logging.disable_progress_bar()
-    try:
+    with pretrained.opened():
         if any(module["type"].endswith("Dense") for module in settings("modules.json")):
             raise ValueError("it ends in a dense layer, which samesense does not run")
         pooling = settings("1_Pooling/config.json")
@@ -47,17 +44,8 @@ def export_encoder(name: str) -> Files:
         first_token = modes <= {"cls", "cls_token"}
         if not first_token and not modes <= {"mean", "mean_tokens"}:
             raise ValueError("it pools by neither the mean nor the first token")
-        safely: dict[str, Any] = {"trust_remote_code": False, "local_files_only": True}
-        model = transformers.AutoModel.from_pretrained(
-            folder, use_safetensors=True, attn_implementation="eager", dtype=torch.float32, **safely
-        )
-        wrapped = transformers.AutoTokenizer.from_pretrained(folder, **safely)
-        tokenizer = wrapped.backend_tokenizer
-    except (OSError, ValueError, AttributeError) as error:
-        reason = str(error).split("\n")[0]
-        raise InputError(f"cannot use the encoder {quote(name)} ({reason}); choose another --encoder") from None
-    longest = settings("sentence_bert_config.json").get("max_seq_length") or wrapped.model_max_length
-    tokenizer.no_padding()
+    model, (tokenizer, most_tokens) = pretrained.model(), pretrained.tokenizer()
+    longest = settings("sentence_bert_config.json").get("max_seq_length") or most_tokens
     tokenizer.enable_truncation(min(longest, _MOST_TOKENS, model.config.max_position_embeddings))
 
     def example(*lengths: int) -> dict[str, Any]:
@@ -70,25 +58,3 @@ def export_encoder(name: str) -> Files:
     axes = {name: {0: "batch", 1: "length"} for name in ("ids", "mask")}
     graph = checked_graph(_Pooled(model, first_token=first_token), [example(5, 3), example(9), example(2, 12, 7)], axes)
     return {GRAPH: graph, TOKENIZER: tokenizer.to_str().encode()}
-
-
-def _fetch(name: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name)
-    if name.count("/") != 1 or name.startswith((".", "/", "~")) or Path(name).parent.is_dir():
-        raise InputError(
-            f"{name}: there is no such folder; give --encoder a folder, a hub name like owner/model, or none"
-        )
-    from huggingface_hub import snapshot_download, try_to_load_from_cache
-
-    try:
-        if isinstance(try_to_load_from_cache(name, "model.safetensors"), str):
-            log.info("encoder: %s", name)
-        else:
-            log.warning("downloading the encoder %s from huggingface.co; --encoder none downloads nothing", name)
-        return Path(snapshot_download(name, allow_patterns=_WANTED))
-    except (OSError, ValueError) as error:
-        raise InputError(
-            f"cannot download the encoder {name} ({type(error).__name__}); check the name and the network, "
-            "or give --encoder a folder or none"
-        ) from None

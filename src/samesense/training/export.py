@@ -35,6 +35,17 @@ class _ByName(nn.Module):
         return outputs, *seen[:1]
 
 
+def exported_weights(model: bytes) -> dict[str, Tensor]:
+    """The weights and buffers that a net's graph uses, under the net's own names."""
+    import onnx
+
+    graph = onnx.load_from_string(model).graph
+    found = {tensor.name: onnx.numpy_helper.to_array(tensor) for tensor in graph.initializer}
+    # Of equal weights the exporter stores one, and derives the others from it.
+    found |= {n.output[0]: found[n.input[0]] for n in graph.node if n.op_type == "Identity" and n.input[0] in found}
+    return {name.removeprefix("net."): torch.tensor(array) for name, array in found.items() if name.startswith("net.")}
+
+
 def export(net: Net, corpus: Corpus, texts: Ints) -> bytes:
     texts = texts[corpus.lengths[texts].argsort(kind="stable")]
     texts = texts[: max(1, np.count_nonzero(corpus.lengths[texts] <= _CHECKED_LENGTH))]
@@ -81,6 +92,7 @@ def checked_graph(module: nn.Module, examples: Sequence[Named], axes: Mapping[st
             dynamic_axes={**axes, **{name: output_axes[name] for name in names}},
             opset_version=18,
             dynamo=False,
+            do_constant_folding=False,  # ONNX Runtime folds as it loads; unfolded, the weights keep their names
         )
     graph = Graph(model := stream.getvalue())
     for arrays in examples[1:]:

@@ -1,50 +1,35 @@
 """One net, from a dataset to the files of a saved model."""
 
-import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import asdict, dataclass
-from functools import partial
+from dataclasses import asdict, dataclass, replace
 from importlib.metadata import version
-from pathlib import Path
 from typing import Any
 
 import numpy as np
+import safetensors.numpy
 import torch
 
-from samesense.arrays import Floats, Named
-from samesense.errors import InputError, counted
+from samesense.arrays import Floats, Ints, Named
 from samesense.evaluation import Metrics, measure
-from samesense.matcher import CONFIG, GRAPH, TEXT, Matcher
-from samesense.nets.base import Net, Sizes
-from samesense.nets.catalogue import find_net
-from samesense.nets.layers.embedding import Embedding
-from samesense.nets.settings import Settings, VectorSettings
+from samesense.matcher import CONFIG, GRAPH, TRAINED_ON, Matcher, text_files
+from samesense.nets.base import Net, TwoBranched
+from samesense.overlap import example_hashes
 from samesense.runtime import Graph, run_pairs
 from samesense.store import Files, to_json
 from samesense.tasks import TASKS, Calibration
 from samesense.text.batching import canonical_order
-from samesense.text.vocabulary import Corpus, Vocabulary
-from samesense.training.calibration import calibrate
+from samesense.text.vocabulary import Corpus
+from samesense.training.building import Built, build_net
+from samesense.training.calibration import calibrate, choose_mix
 from samesense.training.checkpoint import Checkpoint
 from samesense.training.dataset import Dataset
 from samesense.training.export import export
-from samesense.training.loop import History, Trainer, run_net, uses_bf16
+from samesense.training.loop import History, Trainer, run_branches, run_net, uses_bf16
 from samesense.training.objectives import Objective
-from samesense.training.vectors import starting_vectors
+from samesense.training.plan import Plan
 
 _SAMPLED_PAIRS = 128
-log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True, kw_only=True)
-class Plan:
-    net: str
-    settings: Settings
-    epochs: int
-    seed: int
-    threads: int
-    vectors: Path | None = None
 
 
 @dataclass(frozen=True)
@@ -55,96 +40,91 @@ class Fitted:
     history: History
     dev: Metrics
 
-
-def build_net(data: Dataset, plan: Plan) -> tuple[Net, Settings, Vocabulary, Corpus]:
-    """The untrained net, the settings that it really has, and the texts as it reads them."""
-    texts, settings, start = data.train.distinct_texts(), plan.settings, None
-    if isinstance(settings, VectorSettings):
-        own = [data.words[at] for at in texts]
-        start = starting_vectors(own, settings, plan.vectors, data.segmenter.fold, plan.seed)
-        settings = settings.model_copy(update={"word_dim": start.words.shape[1]})
-    elif plan.vectors:
-        raise InputError(f"{plan.net} uses no word vectors; leave out --vectors, or choose another --net")
-    vocabulary = start.vocabulary if start else Vocabulary([], [])
-    corpus = vocabulary.encode(data.words)
-    spare = start.spare_words if start else 0
-    sizes = Sizes(
-        words=len(vocabulary.state["words"]) - spare,
-        spare_words=spare,
-        characters=len(vocabulary.state["characters"]),
-        usual_length=int(np.ceil(np.percentile(corpus.lengths[texts], 99))),
-        outputs=len(data.labels.names) if data.labels.task == "classify" else 1,
-        symmetric=TASKS[data.labels.task].symmetric,
-    )
-    torch.manual_seed(plan.seed)
-    net = find_net(plan.net)(settings, sizes)
-    for module in net.modules():
-        if start and isinstance(module, Embedding):
-            module.start(torch.from_numpy(start.words), torch.from_numpy(start.characters))
-    net.prepare(corpus, texts)
-    if cut := net.limits.count_cut(corpus, texts):
-        log.warning(
-            "%s reads the first %d words or Chinese characters of a text; cut %s of %s (--set length=N reads more)",
-            plan.net, net.limits.longest, counted(cut, "training text"), f"{len(texts):,}",
-        )  # fmt: skip
-    return net, settings, vocabulary, corpus
+    def matcher(self, threads: int | None, **record: object) -> Matcher:
+        history = self.history
+        training = {"finished": not history.interrupted, "best_epoch": history.best_epoch, "watched": history.dev}
+        return Matcher({CONFIG: to_json(self.config | {"training": training | record}, 2), **self.parts}, threads)
 
 
-def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None) -> Fitted:
-    with _own_torch_state(min(plan.threads, find_net(plan.net).useful_threads or plan.threads)):
-        return _fit(data, plan, checkpoint)
+def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None) -> Fitted:
+    with _own_torch_state(min(plan.threads, plan.net_class.useful_threads or plan.threads), plan.device):
+        built = build_net(data, plan)
+        objective = Objective(TASKS[data.labels.task], data.train, built.settings, data.taught)
+        if not plan.init:
+            _settle(built.net, built.corpus, objective, plan.seed)
+        trainer = Trainer(replace(plan, settings=built.settings), built.net, built.corpus, objective)
+        best = trainer.fit(lambda net: _judge(net, data, built.corpus, plan), checkpoint)
+        if trainer.history.interrupted:  # the other processes may be anywhere
+            return _finish(best.cpu(), built, data, plan, trainer.history)
+        return plan.processes.first(lambda: _finish(best.cpu(), built, data, plan, trainer.history))
 
 
 @contextmanager
-def _own_torch_state(threads: int) -> Iterator[None]:
+def _own_torch_state(threads: int, device: torch.device) -> Iterator[None]:
     """The caller's random state, thread count and gradient mode are back as they were afterwards."""
     before = torch.get_num_threads()
     torch.set_num_threads(threads)
     try:
-        with torch.random.fork_rng(devices=[]), torch.enable_grad():
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []), torch.enable_grad():
             yield
     finally:
         torch.set_num_threads(before)
 
 
-def _fit(data: Dataset, plan: Plan, checkpoint: Checkpoint | None) -> Fitted:
-    net, settings, vocabulary, corpus = build_net(data, plan)
-    task, dev = TASKS[data.labels.task], data.dev
-    sides = canonical_order(corpus, dev.left, dev.right) if task.symmetric else (dev.left, dev.right)
+@torch.no_grad()
+def _settle(net: Net, corpus: Corpus, objective: Objective, seed: int) -> None:
+    sample = objective.draw(rng := np.random.default_rng(seed))
+    rows = rng.permutation(len(sample.left))[:_SAMPLED_PAIRS]
+    sides = sample.left[rows], sample.right[rows, 0]
+    net.eval().settle(lambda: run_net(net, net.limits.arrays(corpus, *sides)), float(sample.targets.mean()))
+
+
+def _dev_sides(data: Dataset, corpus: Corpus) -> tuple[Ints, Ints]:
+    dev = data.dev
+    return canonical_order(corpus, dev.left, dev.right) if TASKS[data.labels.task].symmetric else (dev.left, dev.right)
+
+
+def _judge(net: Net, data: Dataset, corpus: Corpus, plan: Plan) -> float:
+    """The watched dev metric. A net with two branches first gets the mix of them that suits the dev pairs."""
+    task, bf16 = TASKS[data.labels.task], uses_bf16(plan.settings, plan.device)
 
     @torch.no_grad()
-    def run(net: Net, arrays: Named) -> Floats:
-        return run_net(net, arrays, bf16=uses_bf16(settings)).numpy()
+    def run(arrays: Named) -> Floats:
+        return torch.stack(run_branches(net, arrays, bf16=bf16), dim=1).cpu().numpy()
 
-    def judge(net: Net) -> float:
-        outputs = run_pairs(partial(run, net), net.limits, corpus, *sides, threads=1)
-        scores = Calibration().apply(np.nan_to_num(outputs))
-        return measure(task.name, dev, scores, 0.5, data.words)[task.watched] or 0.0
+    branches = np.nan_to_num(run_pairs(run, net.limits, corpus, *_dev_sides(data, corpus), threads=1))
+    outputs = branches[:, 0]
+    if isinstance(net, TwoBranched):
+        net.mix.fill_(mix := choose_mix(task, branches, data.dev.targets))
+        outputs = outputs + mix * (branches[:, 1] - outputs)
+    return measure(task.name, data.dev, Calibration().apply(outputs), 0.5, data.words)[task.watched] or 0.0
 
-    objective = Objective(task, data.train, settings.negatives)
-    sample = objective.draw(rng := np.random.default_rng(plan.seed))
-    rows = rng.permutation(len(sample.left))[:_SAMPLED_PAIRS]
-    with torch.no_grad():
-        arrays = partial(net.limits.arrays, corpus, sample.left[rows], sample.right[rows, 0])
-        net.eval().settle(lambda: run_net(net, arrays()), float(sample.targets.mean()))
-    trainer = Trainer(plan.net, net, settings, corpus, objective)
-    best = trainer.fit(judge, plan.epochs, plan.seed, checkpoint)
 
-    model = export(best, corpus, data.train.distinct_texts())
-    graph = Graph(model)
-    outputs = run_pairs(graph, net.limits, corpus, *sides, plan.threads)
+def _finish(net: Net, built: Built, data: Dataset, plan: Plan, history: History) -> Fitted:
+    task, corpus, dev = TASKS[data.labels.task], built.corpus, data.dev
+    graph = Graph(model := export(net, corpus, data.train.distinct_texts()))
+    outputs = run_pairs(graph, net.limits, corpus, *_dev_sides(data, corpus), plan.threads)
     calibration = calibrate(task, outputs, dev.targets)
     config = {
         "net": plan.net,
-        "settings": settings.model_dump(),
+        "settings": built.settings.model_dump(),
         "seed": plan.seed,
         "labels": asdict(data.labels),
         "samesense": version("samesense"),
         "columns": data.columns,
+        "parameters": sum(weight.numel() for weight in net.parameters()),
+        "pretrained": plan.pretrained.name if plan.pretrained else plan.init and plan.init.config["pretrained"],
+        "sizes": asdict(built.sizes),
         "inputs": graph.inputs,
         "limits": asdict(net.limits),
         "calibration": asdict(calibration),
     }
-    parts = {GRAPH: model, TEXT: to_json({"segmenter": data.segmenter.state, "vocabulary": vocabulary.state})}
+    del graph
+    hashes = np.union1d(
+        example_hashes(data.train, data.words, task.name),
+        plan.init.trained_on() if plan.init else np.empty(0, np.int64),
+    )
+    parts = {GRAPH: model, TRAINED_ON: safetensors.numpy.save({"hashes": hashes})}
+    parts |= text_files(data.segmenter, built.vocabulary)
     scores = Matcher({CONFIG: to_json(config), **parts}, plan.threads).score_encoded(corpus, dev.left, dev.right)
-    return Fitted(config, parts, trainer.history, measure(task.name, dev, scores, calibration.threshold, data.words))
+    return Fitted(config, parts, history, measure(task.name, dev, scores, calibration.threshold, data.words))

@@ -11,17 +11,19 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
-from functools import cache
+from functools import cache, reduce
+from itertools import chain
 
 import torch
 from numpy.random import Generator
-from torch import Tensor
+from torch import Tensor, nn
 
 from samesense.arrays import Ints
 from samesense.nets.base import Net
 from samesense.nets.layers.dense import Dropout
 
-Loss = Callable[[Net, Ints], Tensor]
+Loss = Callable[[Net, Ints], Iterator[Tensor]]
+"""Yields terms that add up. Each one's gradient is taken before the next is asked for."""
 
 
 @contextmanager
@@ -32,26 +34,21 @@ def lanes(net: Net, count: int, loss: Loss, rng: Generator) -> Iterator[Callable
     shared = [*net.parameters(), *(buffer for name, buffer in net.named_buffers() if not is_statistic(name))]
     copies = [net, *(deepcopy(net, {id(tensor): tensor for tensor in shared}) for _ in range(count - 1))]
     for copy in copies:  # on one generator, the lanes' draws would interleave differently in every run
-        generator = torch.Generator().manual_seed(int(rng.integers(2**62)))
+        generator = torch.Generator(weights[0].device).manual_seed(int(rng.integers(2**62)))
         for module in copy.modules():
             if isinstance(module, Dropout):
                 module.generator = generator
 
-    def run(copy: Net, rows: Ints) -> tuple[float, tuple[Tensor, ...]]:
-        value = loss(copy, rows)
-        return value.item(), torch.autograd.grad(value, weights)
+    def run(copy: Net, rows: Ints) -> list[tuple[float, tuple[Tensor, ...]]]:
+        return [(term.item(), torch.autograd.grad(term, weights, materialize_grads=True)) for term in loss(copy, rows)]
 
     def gradient(rows: Ints) -> float:
         used = min(count, len(rows))
         others = [pool.submit(run, copies[lane], rows[lane::used]) for lane in range(1, used)]
-        total, gradients = run(net, rows[::used])
-        for other in others:
-            value, more = other.result()
-            total += value
-            gradients = tuple(map(torch.add, gradients, more))
-        for weight, summed in zip(weights, gradients, strict=True):
-            weight.grad = summed.contiguous()
-        return total
+        terms, gradients = zip(*chain(run(net, rows[::used]), *(other.result() for other in others)), strict=True)
+        for weight, *parts in zip(weights, *gradients, strict=True):
+            weight.grad = reduce(torch.add, parts).contiguous()
+        return float(sum(terms))
 
     _keep_freed_memory()
     threads = torch.get_num_threads()
@@ -61,6 +58,12 @@ def lanes(net: Net, count: int, loss: Loss, rng: Generator) -> Iterator[Callable
             yield gradient
     finally:
         torch.set_num_threads(threads)
+
+
+def may_use_lanes(net: Net) -> bool:
+    """Not on a GPU, nor with torch's own dropout or batch norm, whose state the lanes would share."""
+    stateful = nn.modules.dropout._DropoutNd | nn.modules.batchnorm._BatchNorm
+    return next(net.parameters()).is_cpu and not any(isinstance(module, stateful) for module in net.modules())
 
 
 @cache

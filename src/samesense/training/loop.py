@@ -2,7 +2,7 @@
 
 import logging
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
 from math import ceil, isfinite
@@ -13,17 +13,18 @@ from torch import Tensor
 
 from samesense.arrays import Ints, Named
 from samesense.errors import InputError
-from samesense.nets.base import Net, Tokens
+from samesense.nets.base import Net, Tokens, TwoBranched
 from samesense.nets.settings import Settings
 from samesense.text.vocabulary import Corpus
+from samesense.training.adversary import with_adversary
 from samesense.training.checkpoint import Checkpoint
-from samesense.training.lanes import is_statistic, lanes
+from samesense.training.lanes import is_statistic, lanes, may_use_lanes
 from samesense.training.objectives import Objective
+from samesense.training.plan import Plan
 from samesense.training.progress import epoch_bar
 
 _FEWEST_STEPS, _SMALLEST_BATCH = 40, 16  # in an epoch; in pairs
 _PATIENT_STEPS, _MOST_PATIENCE = 400, 8  # short epochs say little, so patience lasts about so many steps
-_WARM_UP_STEPS = 30
 _AVERAGE_EVERY = 4
 _LEAST_GAIN = 5e-4  # a smaller gain on dev still moves the best weights, but does not renew patience
 log = logging.getLogger(__name__)
@@ -46,30 +47,45 @@ class History:
         return len(self.dev) > patience and max(self.dev[-patience:]) < max(self.dev[:-patience]) + _LEAST_GAIN
 
 
-def run_net(net: Net, arrays: Named, *, bf16: bool = False) -> Tensor:
-    inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
+def run_branches(net: Net, arrays: Named, *, bf16: bool = False) -> list[Tensor]:
+    """The outputs that each get a loss: two for a net with two branches, and otherwise one."""
+    device = next(net.parameters()).device
+    inputs = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+    sides = Tokens.side("left", inputs), Tokens.side("right", inputs)
     # Threads share autocast's cache of weights, so with it the rounding would depend on their timing.
-    with torch.autocast("cpu", torch.bfloat16, enabled=bf16, cache_enabled=False):
-        outputs: Tensor = net(Tokens.side("left", inputs), Tokens.side("right", inputs))
-    return outputs.float()
+    with torch.autocast(device.type, torch.bfloat16, enabled=bf16, cache_enabled=False):
+        branches = net.branches(*sides) if isinstance(net, TwoBranched) else [net(*sides)]
+    return [outputs.float() for outputs in branches]
 
 
-def uses_bf16(settings: Settings) -> bool:
+def run_net(net: Net, arrays: Named) -> Tensor:
+    inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
+    outputs: Tensor = net(Tokens.side("left", inputs), Tokens.side("right", inputs))
+    return outputs
+
+
+def uses_bf16(settings: Settings, device: torch.device) -> bool:
     """Only where it is native: emulated, it is slower than fp32."""
+    if device.type == "cuda":
+        return settings.bf16 and torch.cuda.is_bf16_supported(including_emulation=False)
     return settings.bf16 and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 class Trainer:
     """Trains a net until its dev figure stops rising. What is judged and kept is a moving average of its weights."""
 
-    def __init__(self, name: str, net: Net, settings: Settings, corpus: Corpus, objective: Objective) -> None:
-        self.name, self.settings, self.corpus, self.objective = name, settings, corpus, objective
-        self.net, self.average, self.best = net.train(), deepcopy(net).eval(), deepcopy(net).eval()
-        self.history = History()
-        self._bf16 = uses_bf16(settings)
+    def __init__(self, plan: Plan, net: Net, corpus: Corpus, objective: Objective) -> None:
+        self.plan, self.corpus, self.objective = plan, corpus, objective
+        self.settings = settings = plan.settings
+        if plan.processes.count > 1:  # other machines may have rounded the start differently
+            net.load_state_dict(plan.processes.first(net.state_dict))
+        self.best, self.average = deepcopy(net).eval(), deepcopy(net).to(plan.device).eval()
+        self.net, self.history = net.to(plan.device).train(), History()
+        self._bf16 = uses_bf16(settings, plan.device)
         tuned = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
-        self._clipped = [weight for name, weight in tuned.items() if not name.startswith("embed.")]
-        decayed = {name for name, weight in tuned.items() if weight.dim() > 1 and not name.startswith("embed.")}
+        self._tuned = list(tuned.values())
+        self._clipped = [weight for name, weight in tuned.items() if "embed." not in name]
+        decayed = {name for name, weight in tuned.items() if weight.dim() > 1 and "embed." not in name}
         groups = [
             {"params": [tuned[name] for name in tuned if name in decayed], "weight_decay": settings.weight_decay},
             {"params": [tuned[name] for name in tuned if name not in decayed], "weight_decay": 0.0},
@@ -80,17 +96,17 @@ class Trainer:
         moving = [name for name in live if name in tuned or is_statistic(name)]
         self._moving = [(averaged[name], live[name]) for name in moving]
 
-    def fit(self, judge: Callable[[Net], float], epochs: int, seed: int, checkpoint: Checkpoint | None) -> Net:
+    def fit(self, judge: Callable[[Net], float], checkpoint: Checkpoint | None) -> Net:
         """The net at its best epoch. Ctrl-C ends training early with the best so far."""
         nets = {"net": self.net, "average": self.average, "best": self.best}
         if checkpoint and (saved := checkpoint.restore(nets, self.optimizer)):
             self.history = History(**saved)
-            log.info("%s: resuming after epoch %d", self.name, len(self.history.dev))
+            log.info("%s: resuming after epoch %d", self.plan.net, len(self.history.dev))
         history = self.history
         try:
-            while len(history.dev) < epochs and not history.is_stale(self._patience()):
-                loss = self._train_epoch(len(history.dev) + 1, seed)
-                figure = judge(self.average)
+            while len(history.dev) < self.plan.epochs and not history.is_stale(self._patience()):
+                loss = self._train_epoch(len(history.dev) + 1)
+                figure = self.plan.processes.first(lambda: judge(self.average))
                 if figure > max(history.dev, default=-np.inf):
                     self.best.load_state_dict(self.average.state_dict())
                 history.dev.append(figure)
@@ -98,37 +114,52 @@ class Trainer:
                     checkpoint.save(nets, self.optimizer, vars(history))
                 log.info(
                     "%s epoch %d: loss %.4f, dev %s %.4f, %s pairs/s",
-                    self.name, len(history.dev), loss, self.objective.task.watched, figure,
+                    self.plan.net, len(history.dev), loss, self.objective.task.watched, figure,
                     f"{history.pairs / history.seconds:,.0f}",
                 )  # fmt: skip
         except KeyboardInterrupt:
             if not history.steps:
                 raise
             history.interrupted = True
-        return self.best if history.dev else self.average
+        return self.best if history.dev else self.average.cpu()
 
     def _patience(self) -> int:
         steps = self.history.steps / max(1, len(self.history.dev))
         return max(self.settings.patience, min(_MOST_PATIENCE, ceil(_PATIENT_STEPS / max(steps, 1))))
 
-    def _train_epoch(self, number: int, seed: int) -> float:
+    def _train_epoch(self, number: int) -> float:
         # An epoch's randomness follows from its number alone, so a resumed run repeats an unbroken one.
-        rng = np.random.default_rng([seed, number])
+        rng = np.random.default_rng([self.plan.seed, number])
+        processes = self.plan.processes
+        own_rng = np.random.default_rng([self.plan.seed, number, 1 + processes.rank])
+        torch.manual_seed(int(own_rng.integers(2**62)))
         started, total = time.perf_counter(), 0.0
         epoch = self.objective.draw(rng)
         width = epoch.right.shape[1]
         pairs = min(self.settings.batch_size, max(_SMALLEST_BATCH, epoch.right.size // _FEWEST_STEPS))
         horizon = self.settings.averaging * epoch.right.size / pairs
-        count = max(1, min(torch.get_num_threads(), self.settings.lanes, pairs // max(width, _SMALLEST_BATCH)))
+        count = min(
+            torch.get_num_threads(), self.settings.lanes, pairs // processes.count // max(width, _SMALLEST_BATCH)
+        )
+        count = max(1, count * may_use_lanes(self.net))
 
-        def loss(net: Net, rows: Ints) -> Tensor:
+        def plain_loss(net: Net, arrays: Named, rows: Ints) -> Tensor:
+            losses = [
+                self.objective.loss(outputs, epoch.targets[rows])
+                for outputs in run_branches(net, arrays, bf16=self._bf16)
+            ]
+            losses += [len(rows) * net.penalties.pop() for _ in range(len(net.penalties))]
+            return torch.mul(torch.stack(losses).sum(), width / pairs)
+
+        def loss(net: Net, rows: Ints) -> Iterator[Tensor]:
             arrays = net.limits.arrays(self.corpus, epoch.left[rows].repeat(width), epoch.right[rows].ravel())
-            return self.objective.loss(run_net(net, arrays, bf16=self._bf16), epoch.targets[rows]).mul(width / pairs)
+            return with_adversary(net, lambda: plain_loss(net, arrays, rows), self.settings)
 
-        title = f"{self.name} epoch {number}"
-        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, loss, rng) as gradient:
+        title = f"{self.plan.net} epoch {number}"
+        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, loss, own_rng) as gradient:
             for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
-                if not isfinite(total := total + gradient(rows)):
+                own = processes.share(rows)
+                if not isfinite(total := total + processes.add_up(gradient(own) if len(own) else 0.0, self._tuned)):
                     raise InputError(
                         f"the loss stopped being a number in epoch {number}; lower the step size, "
                         f"for example with --set learning_rate={self.settings.learning_rate / 10:g}"
@@ -143,7 +174,7 @@ class Trainer:
     def _step(self, horizon: float) -> None:
         self.history.steps += 1
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(1, self.history.steps / _WARM_UP_STEPS)
+            group["lr"] = self.settings.learning_rate * min(1, self.history.steps / self.settings.warm_up)
         torch.nn.utils.clip_grad_norm_(self._clipped, 5.0, foreach=True)
         self.optimizer.step()
         self.optimizer.zero_grad()

@@ -11,7 +11,8 @@ from torch.nn import functional
 
 from samesense.arrays import Floats, Ints
 from samesense.data.pairs import Grouped, Pairs
-from samesense.data.sampling import Ranking, pairs_from_groups
+from samesense.data.sampling import Chains, Ranking, pairs_from_groups
+from samesense.nets.settings import Settings
 from samesense.tasks import Task
 from samesense.text.batching import Limits, like_length_batches
 from samesense.text.vocabulary import Corpus
@@ -37,26 +38,43 @@ class Epoch:
 
 
 class Objective:
-    def __init__(self, task: Task, examples: Pairs | Grouped, negatives: int) -> None:
-        self.task, self.negatives = task, negatives
-        self.examples = Ranking(examples) if task.loss == "hinge" and isinstance(examples, Pairs) else examples
+    def __init__(self, task: Task, examples: Pairs | Grouped, settings: Settings, taught: Pairs | None = None) -> None:
+        """A teacher's targets are probabilities, so with `taught` pairs a ranking too is learned a pair at a time."""
+        self.task, self.settings = task, settings
+        self.ranks = task.loss == "hinge" and not taught
+        self.examples = taught or (Ranking(examples) if self.ranks and isinstance(examples, Pairs) else examples)
+        self._chains = None
+        if settings.transitive and task.name == "paraphrase" and not taught and isinstance(examples, Pairs):
+            self._chains = Chains(examples)
+
+    def labelled(self, rng: Generator) -> Pairs:
+        """One epoch's distinct pairs, each with a target."""
+        epoch = self.draw(rng)
+        if not self.ranks:
+            return Pairs(epoch.left, epoch.right[:, 0], epoch.targets)
+        width = epoch.right.shape[1]
+        pairs = Pairs(epoch.left.repeat(width), epoch.right.ravel(), np.tile(np.eye(width)[0], len(epoch.left)))
+        return pairs[np.unique(pairs.codes(symmetric=False), return_index=True)[1]]
 
     def draw(self, rng: Generator) -> Epoch:
         """Negatives, pairs from groups and the sides of symmetric pairs are drawn afresh each time."""
         if isinstance(self.examples, Ranking):
-            queries, candidates = self.examples.draw(self.negatives, rng)
+            queries, candidates = self.examples.draw(self.settings.negatives, rng)
             return Epoch(queries, candidates, np.zeros(len(queries)))
         pairs = pairs_from_groups(self.examples, 2, rng) if isinstance(self.examples, Grouped) else self.examples
+        pairs = self._chains.varied(self.settings.transitive, rng) if self._chains else pairs
         swap = rng.random(len(pairs)) < (0.5 if self.task.symmetric else 0)
         left, right = np.where(swap, pairs.right, pairs.left), np.where(swap, pairs.left, pairs.right)
         return Epoch(left, right[:, None], pairs.targets)
 
     def loss(self, outputs: Tensor, targets: Floats) -> Tensor:
         """Summed over the rows of a batch."""
-        if self.task.loss == "hinge":
+        if self.ranks:
             scores = outputs.view(len(targets), -1)
+            if self.settings.ranking_loss == "softmax":
+                return -scores.log_softmax(1)[:, 0].sum()
             return (1 + scores[:, 1:] - scores[:, :1]).relu().mean(dim=1).sum()
-        wanted = torch.from_numpy(targets)
+        wanted = torch.from_numpy(targets).float().to(outputs.device)
         if self.task.loss == "softmax":
-            return functional.cross_entropy(outputs, wanted.long(), reduction="sum")
-        return functional.binary_cross_entropy_with_logits(outputs[:, 0], wanted.float(), reduction="sum")
+            return functional.cross_entropy(outputs, wanted.long() if wanted.dim() == 1 else wanted, reduction="sum")
+        return functional.binary_cross_entropy_with_logits(outputs[:, 0], wanted, reduction="sum")

@@ -29,7 +29,7 @@ def summarise(net: str, task: str, figures: Mapping[str, Metrics], pairs: int) -
     for model, metrics in figures.items():
         cells = ("-" if (value := metrics[name]) is None else f"{value:.3f}" for name in names)
         lines.append(model.ljust(width) + "".join(f"{cell:>11}" for cell in cells))
-    return "\n".join([*lines, _verdict(net, "map" if task == "rank" else names[0], figures)])
+    return "\n".join([*lines, _verdict(net, TASKS[task].watched, figures)])
 
 
 def _verdict(net: str, metric: str, figures: Mapping[str, Metrics]) -> str:

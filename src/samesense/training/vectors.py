@@ -1,29 +1,36 @@
-"""The vocabulary and its starting vectors: from skip-gram on the training texts, or from a file."""
+"""The vocabulary and its starting vectors: from skip-gram on the training texts, a file, or a pretrained model."""
 
 import logging
-import re
 import zlib
 from collections import Counter
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from importlib.util import find_spec
 from itertools import chain
+from os import PathLike
 from pathlib import Path
 
 import numpy as np
 from numpy.random import Generator
 
-from samesense.arrays import Floats
-from samesense.data.formats import open_bytes, peek
+from samesense.arrays import Floats, Ints
 from samesense.errors import InputError, counted
 from samesense.nets.layers.embedding import SCALE
 from samesense.nets.settings import VectorSettings
+from samesense.text.scripts import is_han
 from samesense.text.segmenter import Words
 from samesense.text.vocabulary import Vocabulary
+from samesense.training.dataset import Dataset
+from samesense.training.hub import Pretrained
+from samesense.training.plan import Plan
+from samesense.training.token_table import TokenTable
+from samesense.training.vector_files import read_vectors
 
 _SKIP_GRAM_TOKENS = 1_500_000  # small corpora are read again until about so many tokens have been seen
 _MOST_SKIP_GRAM_TEXTS = 300_000
-_FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
+_MOST_WORDS = 100_000  # every step pays for the whole table; rarer words still have their characters and their hash
+_MEAN_WIDTH = 50
 log = logging.getLogger(__name__)
 
 
@@ -35,30 +42,85 @@ class Start:
     spare_words: int
 
 
-def starting_vectors(
-    texts: Sequence[Words], settings: VectorSettings, file: Path | None, fold: Callable[[str], str], seed: int
-) -> Start:
-    rng = np.random.default_rng(seed)
-    counts = Counter(chain.from_iterable(map(dict.fromkeys, texts)))
-    given = _read_vectors(file, counts, settings.spare_words, fold) if file else {}
-    words = [word for word, count in counts.most_common() if count >= settings.min_count or word in given]
+def common_entries(
+    counts: Counter[str], settings: VectorSettings, given: Collection[str] = ()
+) -> tuple[list[str], list[str]]:
+    """The words and characters that get vectors of their own."""
+    words = [word for word, count in counts.most_common()[:_MOST_WORDS] if count >= settings.min_count or word in given]
+    characters = [c for c, n in Counter(chain.from_iterable(counts)).items() if n >= settings.min_count]
+    return words, list(dict.fromkeys(chain(*words, characters))) if settings.character_dim else []
+
+
+def starting_vectors(data: Dataset, settings: VectorSettings, plan: Plan) -> Start:
+    deciding = "word_dim", "character_dim", "min_count", "skip_gram", "spare_words"
+    key = (*(getattr(settings, name) for name in deciding), plan.seed, plan.vectors, plan.pretrained)
+    if key not in data.starts:
+        data.starts[key] = _start(data, settings, plan)
+    start: Start = data.starts[key]
+    return start
+
+
+def _start(data: Dataset, settings: VectorSettings, plan: Plan) -> Start:
+    rng, counts, width = np.random.default_rng(plan.seed), data.word_counts(), settings.word_dim
+    given: dict[str, Floats] = {}
+    given_characters: dict[str, Floats] = {}
+    if plan.vectors:
+        given = _from_file(plan.vectors, counts, settings.spare_words, data.segmenter.fold)
+        width = len(next(iter(given.values())))
+    elif plan.pretrained:
+        given, given_characters = _from_token_table(plan.pretrained, counts, settings)
+    words, characters = common_entries(counts, settings, given)
     spare = [word for word in given if word not in counts]
-    characters = list(dict.fromkeys(chain.from_iterable(words)))
-    characters += [c for c, n in Counter(chain.from_iterable(counts)).items() if n >= settings.min_count]
-    characters = list(dict.fromkeys(characters)) if settings.character_dim else []
-    learn = settings.skip_gram and _has_gensim()
-    sample = [texts[at] for at in rng.permutation(len(texts))[:_MOST_SKIP_GRAM_TEXTS]] if learn else []
-    if file:
-        covered = sum(word in given for word in counts)
-        if not covered:
-            raise InputError(f"{file}: has none of the training texts' words; use vectors for their language")
-        log.info("%s: has vectors for %s of the %s", file, f"{covered:,}", counted(len(counts), "training word"))
-        word_table = _table(words + spare, given, len(next(iter(given.values()))), rng)
-    else:
-        word_table = _table(words, _skip_gram(sample, settings.word_dim, seed), settings.word_dim, rng)
-    spelled = _skip_gram([tuple("".join(text)) for text in sample], settings.character_dim, seed)
-    character_table = _table(characters, spelled, settings.character_dim, rng)
+    sample = _sample(data.words, data.train.distinct_texts(), rng) if settings.skip_gram and _has_gensim() else []
+    with ThreadPoolExecutor(min(2, plan.threads)) as pool:
+        learned = pool.submit(_skip_gram, [] if given else sample, width, plan.seed)
+        letters = [] if given_characters else [tuple("".join(text)) for text in sample]
+        spelled = pool.submit(_skip_gram, letters, settings.character_dim, plan.seed)
+    word_table = _table(words + spare, given or learned.result(), width, rng)
+    character_table = _table(characters, given_characters or spelled.result(), settings.character_dim, rng)
     return Start(Vocabulary(words + spare, characters), word_table, character_table, len(spare))
+
+
+def text_vectors(
+    texts: Sequence[Words], known: Ints, file: str | PathLike[str] | None, fold: Callable[[str], str], seed: int
+) -> Floats:
+    """Each text's mean word vector at unit length, from a file or from skip-gram on the `known` texts."""
+    rng, counts = np.random.default_rng(seed), Counter(chain.from_iterable(texts))
+    if file:
+        given = _from_file(Path(file), counts, 0, fold)
+    else:
+        given = _skip_gram(_sample(texts, known, rng) if _has_gensim() else [], _MEAN_WIDTH, seed)
+    table = _table(list(counts), given, len(next(iter(given.values()))) if given else _MEAN_WIDTH, rng)
+    rows = {word: row for row, word in enumerate(counts)}
+    sums = np.stack([table[[rows[word] for word in text]].sum(axis=0) for text in texts])
+    found: Floats = sums / np.linalg.norm(sums, axis=1, keepdims=True).clip(1e-9)
+    return found
+
+
+def _sample(words: Sequence[Words], texts: Ints, rng: Generator) -> list[Words]:
+    return [words[at] for at in rng.permutation(texts)[:_MOST_SKIP_GRAM_TEXTS]]
+
+
+def _from_file(file: Path, counts: Counter[str], spare: int, fold: Callable[[str], str]) -> dict[str, Floats]:
+    given = read_vectors(file, counts, spare, fold)
+    if not (covered := sum(word in given for word in counts)):
+        raise InputError(f"{file}: has none of the training texts' words; use vectors for their language")
+    log.info("%s: has vectors for %s of the %s", file, f"{covered:,}", counted(len(counts), "training word"))
+    return given
+
+
+def _from_token_table(
+    model: Pretrained, counts: Counter[str], settings: VectorSettings
+) -> tuple[dict[str, Floats], dict[str, Floats]]:
+    """Vectors for words and for characters. A Chinese character has a meaning to look up, and a letter has none."""
+    table = TokenTable(model)
+    chinese = sum(count for word, count in counts.items() if is_han(word)) > counts.total() / 2
+    spare = [] if chinese else [word for word in table.whole_words() if word not in counts][: settings.spare_words]
+    words = table.vectors([*counts, *spare], settings.word_dim)
+    if (covered := sum(count for word, count in counts.items() if word in words) / counts.total()) < 0.5:
+        raise InputError(f"{model.name} knows {covered:.0%} of the texts' words; choose a model for their language")
+    characters = list(dict.fromkeys(chain(*counts))) if chinese and settings.character_dim else []
+    return words, table.vectors(characters, settings.character_dim)
 
 
 def _has_gensim() -> bool:
@@ -97,52 +159,3 @@ def _skip_gram(texts: Sequence[Words], width: int, seed: int) -> dict[str, Float
         hashfxn=lambda text: zlib.crc32(text.encode("utf-8", "surrogatepass")),
     ).wv
     return dict(zip(vectors.index_to_key, vectors.vectors, strict=True))
-
-
-def _read_vectors(file: Path, wanted: Collection[str], spare: int, fold: Callable[[str], str]) -> dict[str, Floats]:
-    """The wanted words' vectors and the first `spare` others. Of spellings that fold alike, the first is kept."""
-    found: dict[str, Floats] = {}
-    try:
-        for spelling, vector in _entries(file):
-            word = fold(spelling)
-            if word not in found and (word in wanted or spare > 0):
-                found[word] = np.array(vector.split() if isinstance(vector, bytes) else vector, np.float32)
-                spare -= word not in wanted
-        if len({len(vector) for vector in found.values()}) != 1 or not np.isfinite(list(found.values())).all():
-            raise ValueError("its rows are not all finite and of one width")
-    except InputError:
-        raise
-    except (ValueError, AssertionError) as error:
-        raise InputError(f"{file}: not a GloVe, word2vec or fastText file ({error}); check --vectors") from None
-    return found
-
-
-def _entries(file: Path) -> Iterator[tuple[str, bytes | Floats]]:
-    with open_bytes(file) as stream:
-        start = peek(stream, 4096)
-        counts = re.match(rb"\d+ (\d+)\s*\n", start)
-        if start.startswith(_FASTTEXT_MAGIC) or (counts and re.search(rb"[\x00-\x08]", start)):
-            yield from _binary_entries(file, is_fasttext=not counts)
-            return
-        # gensim reads these too, but it converts every row, and fails on the words with spaces in large GloVe files.
-        first = stream.readline()
-        width = int(counts[1]) if counts else len(first.split()) - 1
-        if width < 1:
-            raise ValueError("its first line is not a word and its numbers")
-        for line in filter(None, map(bytes.rstrip, chain([] if counts else [first], stream))):
-            if line.count(b" ") + line.count(b"\t") <= width:
-                word, numbers = line.replace(b"\t", b" ").split(b" ", 1)
-                yield word.decode("utf-8-sig", "replace"), numbers
-
-
-def _binary_entries(file: Path, *, is_fasttext: bool) -> Iterator[tuple[str, Floats]]:
-    if find_spec("gensim") is None:
-        raise InputError(f"{file}: binary vectors need gensim; run: pip install gensim")
-    from gensim.models import KeyedVectors, fasttext
-
-    path = str(file.resolve())  # gensim would take a relative name with a colon for a URL
-    if is_fasttext:
-        vectors = fasttext.load_facebook_vectors(path)
-    else:
-        vectors = KeyedVectors.load_word2vec_format(path, binary=True, unicode_errors="replace")
-    yield from zip(vectors.index_to_key, vectors.vectors, strict=True)

@@ -1,4 +1,4 @@
-"""The gated convolution and pooling of Hu et al. 2014, computed only as far as a batch's longest text.
+"""Convolutions along a text. Those of Hu et al. 2014 are gated, and computed only as far as a batch's longest text.
 
 The paper pads every text to a fixed length. Here a layer's input may stop early: the positions past its end are
 known (zeros along one text; copies of the last row or column of a grid), so they are filled in as they are needed.
@@ -16,6 +16,25 @@ from samesense.nets.layers.masking import pool, zero_padding
 WINDOW = 3
 SHORTEST_FIXED_LENGTH = 22
 """The least that leaves one position after three narrow convolutions and poolings."""
+
+
+class Convolution(nn.Linear):
+    """A window of three over `[B, L, D]`, as one matrix product. Padding counts as zeros."""
+
+    def __init__(self, width: int, maps: int) -> None:
+        super().__init__(WINDOW * width, maps)
+
+    def forward(self, values: Tensor, mask: Tensor) -> Tensor:  # type: ignore[override]
+        """One output for each position."""
+        return self._slide(values, mask, 1)
+
+    def wide(self, values: Tensor, mask: Tensor) -> Tensor:
+        """Two more outputs, for the windows that only touch the text's ends."""
+        return self._slide(values, mask, 2)
+
+    def _slide(self, values: Tensor, mask: Tensor, margin: int) -> Tensor:
+        padded = functional.pad(zero_padding(values, mask), (0, 0, margin, margin))
+        return super().forward(torch.cat([padded[:, :-2], padded[:, 1:-1], padded[:, 2:]], dim=-1))
 
 
 def shrink(size: int, layers: int = 1) -> int:

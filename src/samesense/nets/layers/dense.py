@@ -1,4 +1,4 @@
-"""Dropout, and the two-layer MLP that ends most nets."""
+"""Dropout, ways to compare two vectors, and the two-layer MLP that ends most nets."""
 
 from collections.abc import Callable
 from math import prod
@@ -27,6 +27,18 @@ class Dropout(nn.Module):
         draws.random_(-(2**63), None, generator=self.generator)
         kept = draws.view(torch.int16)[:count].view(shape) >= round((self.share - 0.5) * (2**16 - 2))
         return values * kept.to(values.dtype).mul_(1 / (1 - self.share))
+
+
+def unit_length(values: Tensor) -> Tensor:
+    return values * ((values * values).sum(-1, keepdim=True) + 1e-12).rsqrt()
+
+
+def compared(a: Tensor, b: Tensor, symmetric: bool) -> Tensor:
+    return torch.cat([*([a + b] if symmetric else [a, b]), (a - b).abs(), a * b], dim=-1)
+
+
+def compared_width(width: int, symmetric: bool) -> int:
+    return width * (3 if symmetric else 4)
 
 
 def mlp(width: int, hidden: int, outputs: int, dropout: float, activation: type[nn.Module] = nn.ReLU) -> nn.Sequential:

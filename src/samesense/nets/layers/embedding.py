@@ -6,6 +6,7 @@ from torch.nn import functional
 
 from samesense.nets.base import Sizes, Tokens
 from samesense.nets.layers.dense import Dropout
+from samesense.nets.layers.hashing import bag
 from samesense.nets.settings import VectorSettings
 from samesense.text.vocabulary import PADDING, RESERVED, UNKNOWN
 
@@ -50,16 +51,17 @@ class Embedding(nn.Module):
         if self.characters is not None:
             self.characters[RESERVED:] = characters
 
-    def forward(self, tokens: Tokens) -> Tensor:
-        parts = [self._words(tokens)]
+    def forward(self, tokens: Tokens, word_vectors: Tensor | None = None) -> Tensor:
+        """A caller that has the word vectors already may pass them."""
+        parts = [self.word_vectors(tokens) if word_vectors is None else word_vectors]
         if self.characters is not None:
-            parts.append(self._characters(tokens.pieces, self.characters))
+            parts.append(bag(tokens.pieces, self.characters, "mean", training=self.training))
         if torch.is_autocast_enabled(device := tokens.ids.device.type):  # halves the bytes of all that follows
             parts = [part.to(torch.get_autocast_dtype(device)) for part in parts]
         dropped: Tensor = self.dropout(torch.cat([self.token_dropout(part) for part in parts], dim=-1))
         return dropped
 
-    def _words(self, tokens: Tokens) -> Tensor:
+    def word_vectors(self, tokens: Tokens) -> Tensor:
         ids = tokens.ids
         known = (ids != UNKNOWN) & (ids < self.first_spare)
         vectors = functional.embedding(ids * known, self.words, PADDING)
@@ -69,13 +71,6 @@ class Embedding(nn.Module):
         digits = torch.div(tokens.keys.unsqueeze(-1), self.places, rounding_mode="floor") % _BASE + 1
         noise = functional.embedding(digits * (ids == UNKNOWN).unsqueeze(-1), self.noise)
         return vectors + noise.flatten(2)[:, :, : self.word_dim]
-
-    def _characters(self, pieces: Tensor, table: Tensor) -> Tensor:
-        if self.training:  # the same mean without the [B, L, P, D] gradient; ONNX has no such operator
-            means = functional.embedding_bag(pieces.flatten(0, 1), table, padding_idx=PADDING)
-            return means.view(*pieces.shape[:2], -1)
-        count = (pieces != PADDING).sum(2, keepdim=True).clamp(min=1)
-        return functional.embedding(pieces, table).sum(2) / count
 
 
 def _table(rows: int, width: int, tuned: bool) -> nn.Parameter:

@@ -11,6 +11,11 @@ def zero_padding(values: Tensor, mask: Tensor) -> Tensor:
     return values * mask.unsqueeze(-1).to(values.dtype)
 
 
+def cell_mask(left: Tensor, right: Tensor) -> Tensor:
+    """`[B, L, L']`: true where both positions are real."""
+    return left.unsqueeze(2) & right.unsqueeze(1)
+
+
 def _penalty(mask: Tensor, like: Tensor) -> Tensor:
     return (~mask).to(like.dtype) * _FAR_BELOW
 
@@ -46,9 +51,9 @@ def masked_max(values: Tensor, mask: Tensor) -> Tensor:
 
 
 def masked_top(values: Tensor, mask: Tensor, k: int) -> Tensor:
-    """Each channel's `k` highest values, highest first, as `[B, k, D]`; zeros where the text is shorter than `k`."""
-    top = sink_padding(values, mask).topk(k, dim=1).values
-    return zero_padding(top, mask[:, :k])
+    """Each channel's `k` highest values, highest first, as `[B, k, D]`; zeros where there are fewer than `k`."""
+    top = functional.pad(sink_padding(values, mask), (0, 0, 0, k - 1), value=_FAR_BELOW).topk(k, dim=1).values
+    return zero_padding(top, torch.arange(k, device=mask.device) < mask.sum(1, keepdim=True))
 
 
 class MaskedBatchNorm(nn.Module):

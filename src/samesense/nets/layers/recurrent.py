@@ -1,4 +1,4 @@
-"""A bidirectional LSTM that stays on the fused kernel."""
+"""A bidirectional LSTM or GRU that stays on the fused kernel."""
 
 from typing import Any
 
@@ -6,16 +6,16 @@ import torch
 from torch import Tensor, nn
 
 
-class BiLSTM(nn.Module):
-    """Two one-way LSTMs, the second on each row reversed within its own length.
+class BiRNN(nn.Module):
+    """Two one-way RNNs, the second on each row reversed within its own length.
 
-    This equals an LSTM on packed sequences, which would leave the fused kernel. Outputs at padding mean nothing.
+    This equals one on packed sequences, which would leave the fused kernel. Outputs at padding mean nothing.
     """
 
-    def __init__(self, width: int, hidden: int) -> None:
+    def __init__(self, width: int, hidden: int, cell: type[nn.LSTM | nn.GRU] = nn.LSTM) -> None:
         super().__init__()
-        self.forwards = nn.LSTM(width, hidden)
-        self.backwards = nn.LSTM(width, hidden)
+        self.forwards = cell(width, hidden)
+        self.backwards = cell(width, hidden)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
         batch, length = mask.shape

@@ -1,0 +1,39 @@
+from pydantic import PositiveInt
+from torch import Tensor, nn
+from torch.nn import functional
+
+from samesense.nets.dssm import Hashing, HashingSettings, Trigrams
+from samesense.nets.layers.masking import masked_max
+
+
+class CdssmSettings(HashingSettings):
+    maps: PositiveInt = 128
+    """feature maps in the convolution"""
+    semantic: PositiveInt = 128
+    """width of a text's vector"""
+
+
+class CdssmTower(nn.Module):
+    def __init__(self, rows: int, maps: int, semantic: int) -> None:
+        super().__init__()
+        self.maps = maps
+        self.embed = Trigrams(rows, 3 * maps, 0.05)  # what a trigram adds as the window's first, middle and last word
+        self.semantic = nn.Linear(maps, semantic)
+
+    def forward(self, rows: Tensor, mask: Tensor) -> Tensor:
+        parts, maps = functional.pad(self.embed(rows), (0, 0, 1, 1)), self.maps
+        windows = parts[:, :-2, :maps] + parts[:, 1:-1, maps : 2 * maps] + parts[:, 2:, 2 * maps :]
+        semantic: Tensor = self.semantic(masked_max(windows, mask).tanh())
+        return semantic.tanh()
+
+
+class Cdssm(Hashing):
+    """CDSSM: a convolution over three words' letter trigrams, max pooling and a cosine (Shen et al. 2014).
+
+    Departures: those of DSSM, and 128 maps for the paper's 300.
+    """
+
+    settings_class = CdssmSettings
+
+    def tower(self, settings: CdssmSettings) -> nn.Module:  # type: ignore[override]
+        return CdssmTower(self.rows.count, settings.maps, settings.semantic)

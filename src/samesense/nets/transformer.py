@@ -1,0 +1,72 @@
+from typing import Literal
+
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor
+
+from samesense.nets.base import Net, Sizes, Tokens
+from samesense.nets.settings import Settings
+from samesense.text.batching import Limits
+
+
+class TransformerSettings(Settings):
+    length: PositiveInt = 128
+    """tokens at which each text is cut, if the model reads so many"""
+    tune_vectors: bool = False
+    """let training change the token table, which slows each step"""
+    learning_rate: PositiveFloat = 5e-5
+    batch_size: PositiveInt = 32
+    warm_up: PositiveInt = 60
+    averaging: NonNegativeFloat = 0.5
+    ranking_loss: Literal["hinge", "softmax"] = "softmax"
+    dropped: str = ""
+
+
+class Transformer(Net):
+    """A pretrained model, named with --pretrained, fine-tuned as a cross-encoder: it reads both texts as one.
+
+    It sees the texts as every net does, with case and width folded, but with their punctuation. A model that already
+    has a head of the right size, such as a reranker, starts from that head.
+    """
+
+    settings_class = TransformerSettings
+    most_epochs = 4
+    vocabulary = "subwords"
+
+    def __init__(self, settings: TransformerSettings, sizes: Sizes) -> None:
+        from transformers import AutoConfig, AutoModelForSequenceClassification
+
+        super().__init__(settings, sizes)
+        config = AutoConfig.for_model(**sizes.pretrained["config"])
+        config.num_labels = sizes.outputs
+        self.model = AutoModelForSequenceClassification.from_config(
+            config, attn_implementation="eager", dtype=torch.float32, trust_remote_code=False
+        )
+        self.model.get_input_embeddings().requires_grad_(settings.tune_vectors)
+        self.specials: list[list[int]] = sizes.pretrained["specials"]
+        """The tokens before, between and after the texts."""
+        self.types: list[int] = sizes.pretrained["types"] if getattr(config, "type_vocab_size", 0) > 1 else []
+        """The segment of each of the five stretches, for a model that has segments."""
+        self.padding = config.pad_token_id or 0
+        room = getattr(config, "max_position_embeddings", 512) - sum(map(len, self.specials)) - 2
+        self.limits = Limits(longest=min(settings.length, room // 2))
+
+    def join(self, left: Tokens, right: Tokens) -> dict[str, Tensor]:
+        """`[CLS] left [SEP] right [SEP]`, or the model's own form of it, with all padding moved to the end."""
+        ones = torch.ones_like(left.ids[:, :1])
+        specials = [ones * ones.new_tensor(tokens) for tokens in self.specials]
+        before, between, after = ((tokens, torch.ones_like(tokens)) for tokens in specials)
+        parts = [before, (left.ids, left.mask.long()), between, (right.ids, right.mask.long()), after]
+        ids, real = (torch.cat(column, dim=1) for column in zip(*parts, strict=True))
+        # Padding fills the places after the real tokens, in its own order, so that no two tokens share a place.
+        places = torch.where(real > 0, real.cumsum(1), real.sum(1, keepdim=True) + (1 - real).cumsum(1)) - 1
+        joined = {"input_ids": torch.where(real > 0, ids, self.padding), "attention_mask": real}
+        if self.types:
+            types = [torch.zeros_like(part) + kind for (part, _), kind in zip(parts, self.types, strict=True)]
+            joined["token_type_ids"] = torch.cat(types, dim=1)
+        longest = real.sum(1).max()
+        return {name: torch.zeros_like(ids).scatter(1, places, given)[:, :longest] for name, given in joined.items()}
+
+    def forward(self, left: Tokens, right: Tokens) -> Tensor:
+        outputs: Tensor = self.model(**self.join(left, right)).logits
+        return outputs

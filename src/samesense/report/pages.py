@@ -1,0 +1,146 @@
+"""The HTML pages. Each is one file that loads nothing and runs no script."""
+
+from base64 import b64encode
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from importlib.resources import files
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from jinja2 import Template
+from matplotlib.figure import Figure
+from numpy.typing import NDArray
+
+from samesense.arrays import Floats, Ints
+from samesense.evaluation import shown
+from samesense.matcher import Judged, Matcher
+from samesense.report import figures
+from samesense.tasks import TASKS
+
+if TYPE_CHECKING:
+    from samesense.comparison import Comparison
+
+_MISTAKES, _MOST_CLASSES = 50, 30
+
+
+@dataclass(frozen=True)
+class Section:
+    title: str
+    note: str = ""
+    figure: Figure | None = None
+    rows: Sequence[Sequence[object]] = ()
+    """A table, header first."""
+    shades: Sequence[Sequence[float]] = field(default_factory=list)
+    wide: bool = False
+
+    @property
+    def image(self) -> str | None:
+        return b64encode(figures.saved(self.figure, "svg")).decode() if self.figure else None
+
+
+def _page(title: str, sections: Sequence[Section]) -> bytes:
+    template = Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
+    return str(template.render(title=title, sections=sections)).encode("utf-8", "backslashreplace")
+
+
+def comparison_page(comparison: "Comparison") -> bytes:
+    metric = TASKS[comparison.task].headline
+    figure = figures.quality_and_speed(comparison.results, metric)
+    note = "Means over the seeds, with their standard deviation, on the test file."
+    sections = [
+        Section("Results", note, rows=comparison.table(), wide=True),
+        Section("Quality against speed", "Up and to the right is better.", figure, wide=True),
+    ]
+    return _page("Nets compared", sections)
+
+
+def evaluation_page(matcher: Matcher, judged: Judged) -> bytes:
+    rows = [list(judged.metrics), list(map(shown, judged.metrics.values()))]
+    parts = {"paraphrase": _yes_no, "classify": _classes, "grade": _grades, "rank": _ranking}[matcher.task]
+    title = f"{matcher.config['net']} on {Path(judged.examples.name).name}"
+    return _page(title, [Section("Figures", rows=rows, wide=True), *parts(matcher, judged)])
+
+
+def _curves(judged: Judged, threshold: float | None) -> list[Section]:
+    targets, scores = judged.pairs.targets, judged.scores
+    reliability = figures.calibration(targets, scores, "score", "share of matches")
+    sections = [Section("Calibration", "On the dashed line, a score is the chance of a match.", reliability)]
+    if targets.any():
+        curve = figures.precision_recall(targets, scores, threshold)
+        sections.insert(0, Section("Precision and recall", "What each threshold would give.", curve))
+    return sections
+
+
+def _yes_no(matcher: Matcher, judged: Judged) -> list[Section]:
+    targets, scores = judged.pairs.targets.astype(int), judged.scores
+    predicted = (scores >= matcher.threshold).astype(int)
+    doubts = np.abs(scores - targets) * (predicted != targets)
+    mistakes = _mistakes(judged, doubts, label=np.take(matcher.labels, targets), score=scores.round(3))
+    return [*_curves(judged, matcher.threshold), _confusion(matcher.labels, targets, predicted), mistakes]
+
+
+def _classes(matcher: Matcher, judged: Judged) -> list[Section]:
+    targets, scores, names = judged.pairs.targets.astype(int), judged.scores, np.array(matcher.labels, object)
+    predicted, top = scores.argmax(1), scores.max(1)
+    curve = figures.precision_recall(np.eye(len(names), dtype=bool)[targets].ravel() * 1.0, scores.ravel(), None)
+    reliability = figures.calibration((predicted == targets) * 1.0, top, "probability of the prediction", "share right")
+    return [
+        Section("Precision and recall", "Over all classes together.", curve),
+        Section("Calibration", "On the dashed line, a probability is the chance of being right.", reliability),
+        _confusion(matcher.labels, targets[top > 0], predicted[top > 0]),
+        _mistakes(
+            judged, top * (predicted != targets), label=names[targets], prediction=names[predicted], score=top.round(3)
+        ),
+    ]
+
+
+def _grades(matcher: Matcher, judged: Judged) -> list[Section]:
+    grades, scores = judged.pairs.targets, judged.scores
+    shares = matcher.shares(grades).clip(0, 1), matcher.shares(scores)
+    reliability = figures.calibration(*shares, "score, as a share of the scale", "mean grade")
+    fifths = [np.minimum(share * 5, 4).astype(int) for share in shares]
+    return [
+        Section("Calibration", "On the dashed line, a score is the mean grade of the pairs that get it.", reliability),
+        _confusion(["lowest fifth", "second", "middle", "fourth", "highest fifth"], fifths[0], fifths[1]),
+        _mistakes(judged, np.abs(scores - grades), grade=grades, score=scores.round(2)),
+    ]
+
+
+def _ranking(matcher: Matcher, judged: Judged) -> list[Section]:
+    """A mistake is a wrong candidate that scores above its query's best match."""
+    pairs, scores = judged.pairs, judged.scores
+    best, top = np.full((2, len(judged.words)), -np.inf)
+    np.maximum.at(best, pairs.left[pairs.targets == 1], scores[pairs.targets == 1])
+    np.maximum.at(top, pairs.left, scores)
+    rival, answerable = best[pairs.left], np.isfinite(best[pairs.left])
+    first = (scores == top[pairs.left]).astype(int)
+    confusion = _confusion(["no", "yes"], pairs.targets.astype(int)[answerable], first[answerable], "ranked first")
+    doubts = np.where(answerable & (pairs.targets == 0), scores - rival, 0)
+    mistakes = _mistakes(judged, doubts, score=scores.round(3), **{"best match's score": rival.round(3)})
+    return [*_curves(judged, None), confusion, mistakes]
+
+
+def _confusion(names: Sequence[object], targets: Ints, predicted: Ints, columns: str = "prediction") -> Section:
+    counts = np.bincount(targets * len(names) + predicted, minlength=len(names) ** 2).reshape(len(names), -1)
+    errors = counts.sum(0) + counts.sum(1) - 2 * counts.diagonal()
+    kept = np.sort((-errors).argsort(kind="stable")[:_MOST_CLASSES])
+    rows = [[names[row], *(f"{count:,}" for count in counts[row, kept])] for row in kept]
+    shades = [[0.0, *(counts[row, kept] / max(1, counts[row].sum())).round(2)] for row in kept]
+    header = [f"label ↓ {columns} →", *(names[at] for at in kept)]
+    note = f"The {_MOST_CLASSES} classes with most mistakes." if len(kept) < len(names) else ""
+    return Section("Confusion matrix", note, rows=[header, *rows], shades=shades, wide=len(names) > 3)
+
+
+def _mistakes(judged: Judged, doubts: Floats, **columns: NDArray[Any]) -> Section:
+    worst = (-doubts).argsort(kind="stable")[: min(_MISTAKES, np.count_nonzero(doubts > 0))]
+    examples, pairs = judged.examples, judged.pairs[worst]
+    table: dict[str, Iterable[object]]
+    if examples.shape == "labelled pairs" and len(doubts) == len(examples.numbers):
+        left, right = ([examples.texts[at + first] for at in worst] for first in (0, len(doubts)))
+        table = {"row": examples.numbers[worst], "left": left, "right": right}
+    else:  # the pairs were drawn, and stand in no one row
+        table = {"left": judged.spellings(pairs.left), "right": judged.spellings(pairs.right)}
+    table |= {name: column[worst] for name, column in columns.items()}
+    note = "Read these first: many are wrong labels, not wrong scores." if len(worst) else "There are none."
+    return Section("Most confident mistakes", note, rows=[list(table), *zip(*table.values(), strict=True)], wide=True)

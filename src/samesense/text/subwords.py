@@ -1,0 +1,51 @@
+"""Normalised words to a pretrained tokenizer's numbers."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from samesense.arrays import Ints
+from samesense.text.scripts import HAN
+from samesense.text.segmenter import Words
+from samesense.text.vocabulary import Corpus, stable_hash
+
+_NO_SPACE = re.compile(rf"(?<=[{HAN}(\[$]) | (?=[{HAN},.;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b)")
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+def spelled(words: Words) -> str:
+    """The words with the spacing that people, and so a tokenizer's training texts, would give them."""
+    return _SURROGATE.sub("\ufffd", _NO_SPACE.sub("", " ".join(words)).replace("−", "-"))
+
+
+class Subwords:
+    """Stands in for `Vocabulary`. A position is one token, and the net adds the special ones."""
+
+    unit = "tokens"
+
+    def __init__(self, tokenizer: bytes) -> None:
+        from tokenizers import Tokenizer
+
+        self.tokenizer = tokenizer
+        self._tokenizer = Tokenizer.from_buffer(tokenizer)
+        self._tokenizer.no_padding()
+        self._tokenizer.no_truncation()
+        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
+        unknown = (self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>"))
+        self.unknown: int = next((number for number in unknown if number is not None), -1)
+
+    def ids(self, text: str) -> list[int]:
+        found: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        return found
+
+    def encode(self, texts: Sequence[Words]) -> Corpus:
+        tokens = [self.ids(spelled(text)) or [max(self.unknown, 0)][: len(text)] for text in texts]
+        lengths = np.array([len(text) for text in tokens], np.int64)
+        used, rows = np.unique(np.array([number for text in tokens for number in text], np.int64), return_inverse=True)
+        table = np.zeros((1 + len(used), 4), np.int64)
+        table[1:, 0], table[1:, 1] = used, used + 1
+        blurred: Ints = np.array([stable_hash(str(text)) if self.unknown in text else 0 for text in tokens], np.int64)
+        return Corpus(
+            texts, table, np.append(rows + 1, 0).astype(np.int32), lengths.cumsum() - lengths, lengths, blurred
+        )

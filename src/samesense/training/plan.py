@@ -1,0 +1,106 @@
+"""What to train, checked before any data is read."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike, fspath
+from pathlib import Path
+
+import torch
+
+from samesense.errors import InputError, quote
+from samesense.matcher import Matcher, as_matcher
+from samesense.nets.base import Net
+from samesense.nets.catalogue import DEFAULT, find_net
+from samesense.nets.settings import OF_TRAINING_ALONE, Settings, VectorSettings
+from samesense.runtime import usable_threads
+from samesense.training.hub import Pretrained
+from samesense.training.processes import Processes
+
+Folder = str | PathLike[str]
+
+
+@dataclass(frozen=True, kw_only=True)
+class Plan:
+    net: str
+    net_class: type[Net]
+    settings: Settings
+    epochs: int
+    seed: int
+    threads: int
+    device: torch.device
+    processes: Processes
+    vectors: Path | None
+    pretrained: Pretrained | None
+    init: Matcher | None
+
+    def identity(self) -> list[object]:
+        """All that decides the model, except the number of epochs."""
+        starts = self.vectors and self.vectors.name, self.pretrained and self.pretrained.name
+        return [self.net, self.settings.model_dump(), self.seed, *starts, self.init and self.init.fingerprint()]
+
+
+def make_plan(
+    net: str | type[Net] | None = None,
+    settings: Mapping[str, object] | None = None,
+    *,
+    epochs: int | None = None,
+    seed: int = 0,
+    threads: int | None = None,
+    device: str = "cpu",
+    processes: Processes | None = None,
+    vectors: Folder | None = None,
+    pretrained: Folder | None = None,
+    init: Matcher | Folder | None = None,
+) -> Plan:
+    if epochs is not None and epochs < 1:
+        raise InputError(f"--epochs is {epochs}; give 1 or more")
+    if not 0 <= seed < 2**32:
+        raise InputError(f"--seed is {seed}; give a number from 0 to {2**32 - 1}")
+    if sum(start is not None for start in (vectors, pretrained, init)) > 1:
+        raise InputError("--vectors, --pretrained and --init each say where the net starts; give one of them")
+    saved, processes = as_matcher(init, threads), processes or Processes()
+    name, net_class = find_net(net or (saved.config["net"] if saved else DEFAULT))
+    has_vectors = issubclass(net_class.settings_class, VectorSettings)
+    if saved:
+        chosen = _further_settings(name, net_class, settings or {}, saved)
+    else:
+        chosen = net_class.settings_class.parse(settings or {})
+    if net_class.vocabulary == "subwords" and not (pretrained or saved):
+        raise InputError(f"{name} fine-tunes a pretrained model; name one with --pretrained")
+    if not has_vectors and (vectors or (pretrained and net_class.vocabulary != "subwords")):
+        option = "--vectors" if vectors else "--pretrained"
+        raise InputError(f"{name} uses no word vectors; leave out {option}, or choose another --net")
+    return Plan(
+        net=name,
+        net_class=net_class,
+        settings=chosen,
+        epochs=epochs or net_class.most_epochs,
+        seed=seed,
+        threads=threads if threads is not None and usable_threads(threads) else processes.own_threads(),
+        device=_device(device, processes),
+        processes=processes,
+        vectors=None if vectors is None else Path(vectors),
+        pretrained=None if pretrained is None else Pretrained.fetch(fspath(pretrained), "--pretrained"),
+        init=saved,
+    )
+
+
+def _further_settings(name: str, net_class: type[Net], changes: Mapping[str, object], saved: Matcher) -> Settings:
+    if name != saved.config["net"]:
+        raise InputError(f"--init holds a {saved.config['net']} net, not {name}; leave out --net, or use --teacher")
+    before = net_class.settings_class.parse(saved.config["settings"])
+    after = net_class.settings_class.parse({**saved.config["settings"], **changes})
+    for key in changes.keys() - OF_TRAINING_ALONE:
+        if getattr(before, key) != getattr(after, key):
+            raise InputError(f"{key} is part of the model that --init holds, and cannot change; leave it out")
+    return after
+
+
+def _device(name: str, processes: Processes) -> torch.device:
+    if name not in ("auto", "cpu", "cuda"):
+        raise InputError(f"there is no device {quote(name)}; choose among auto, cpu, cuda")
+    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+        return torch.device("cpu")
+    if not torch.cuda.is_available():
+        raise InputError("torch finds no CUDA device; install its CUDA build, or give --device cpu")
+    return torch.device("cuda", processes.local_rank % torch.cuda.device_count())
