@@ -7,8 +7,8 @@ import numpy as np
 from samesense.arrays import Floats, Ints
 from samesense.data.pairs import Pairs
 from samesense.errors import InputError
+from samesense.text.packing import fingerprints
 from samesense.text.segmenter import Words
-from samesense.text.vocabulary import fingerprints
 
 Metrics = dict[str, float | None]
 """None stands for a metric that the data leaves undefined, such as AUC over one class."""

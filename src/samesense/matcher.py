@@ -5,6 +5,7 @@ import json
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from math import isnan
 from os import PathLike
 from pathlib import Path
@@ -26,7 +27,7 @@ from samesense.errors import InputError, counted
 from samesense.evaluation import Metrics, measure, tie_breakers
 from samesense.explanation import Explanation, by_word, check_words, described, leave_each_out
 from samesense.overlap import note_overlap
-from samesense.runtime import ALIGNMENT, Graph, run_pairs, usable_threads
+from samesense.runtime import ALIGNMENT, Graph, has_cuda, run_pairs, usable_threads
 from samesense.store import Files, open_folder, to_json, write_folder
 from samesense.tasks import TASKS, Calibration
 from samesense.text.batching import Limits, canonical_order
@@ -36,6 +37,7 @@ from samesense.text.vocabulary import Corpus, Vocabulary
 
 CONFIG, TEXT, GRAPH, TRAINED_ON = "config.json", "text.json", "model.onnx", "trained_on.safetensors"
 TOKENIZER = "subwords.json"
+_BULK = 1024  # pairs that are worth the trip to a GPU
 Score = TypeVar("Score", float, Floats)
 log = logging.getLogger(__name__)
 
@@ -85,6 +87,10 @@ class Matcher:
 
     def __reduce__(self) -> tuple[type["Matcher"], tuple[Files, int | None]]:
         return Matcher, (self.files, self._asked_threads)
+
+    @cached_property
+    def _bulk_graph(self) -> Graph:
+        return Graph(self.files[GRAPH], cuda=True) if has_cuda() else self._graph
 
     @property
     def task(self) -> str:
@@ -219,7 +225,8 @@ class Matcher:
         if len(left) > 1:  # copies of a pair are scored once, so they tie exactly
             codes, copies = np.unique(pair_codes(left, right), return_inverse=True)
             left, right = split_codes(codes)
-        shares = self._calibration.apply(run_pairs(self._graph, self._limits, corpus, left, right, self._threads))
+        graph = self._bulk_graph if len(left) >= _BULK else self._graph
+        shares = self._calibration.apply(run_pairs(graph, self._limits, corpus, left, right, self._threads))
         scores[open_rows] = self._labels.low + (self._labels.high - self._labels.low) * shares[copies]
         return scores
 

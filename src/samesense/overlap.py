@@ -10,8 +10,8 @@ from samesense.data.examples import Examples
 from samesense.data.pairs import Grouped, Pairs
 from samesense.errors import counted
 from samesense.tasks import TASKS
+from samesense.text.packing import fingerprints
 from samesense.text.segmenter import Words
-from samesense.text.vocabulary import fingerprints
 
 log = logging.getLogger(__name__)
 

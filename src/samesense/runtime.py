@@ -16,6 +16,11 @@ from samesense.text.vocabulary import Corpus
 
 OUTPUTS, ALIGNMENT = "outputs", "alignment"
 _BATCH_ROWS, _BATCH_TOKENS = 128, 3072  # small enough for a batch's activations to stay in one core's cache
+_CUDA, _GPU_BATCH_FACTOR = "CUDAExecutionProvider", 32
+
+
+def has_cuda() -> bool:
+    return _CUDA in onnxruntime.get_available_providers()
 
 
 def usable_threads(asked: int | None) -> int:
@@ -33,7 +38,7 @@ def usable_threads(asked: int | None) -> int:
 
 
 class Graph:
-    def __init__(self, model: bytes, threads: int = 1) -> None:
+    def __init__(self, model: bytes, threads: int = 1, *, cuda: bool = False) -> None:
         """Small nets keep one thread: cores take a batch each, which beats sharing every operator among them."""
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -42,7 +47,10 @@ class Graph:
         options.log_severity_level = 4
         # A graph loaded from bytes would look for external tensors in the current folder. Leave it nowhere to look.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)
-        self._session = onnxruntime.InferenceSession(model, options, providers=["CPUExecutionProvider"])
+        # TF32 would move scores by far more than the 1e-5 that is promised.
+        providers = [(_CUDA, {"use_tf32": 0, "cudnn_conv_algo_search": "HEURISTIC"})] * cuda + ["CPUExecutionProvider"]
+        self._session = onnxruntime.InferenceSession(model, options, providers=providers)
+        self.on_gpu = _CUDA in self._session.get_providers()
         self.inputs: list[str] = [given.name for given in self._session.get_inputs()]
         self.aligns = ALIGNMENT in (output.name for output in self._session.get_outputs())
 
@@ -58,8 +66,10 @@ def run_pairs(
     if len(left) == 1:
         return run(limits.arrays(corpus, left, right))
     lengths = limits.lengths(corpus, left), limits.lengths(corpus, right)
-    rows = min(_BATCH_ROWS, max(16, ceil(len(left) / (4 * threads))))
-    batches = list(like_length_batches(*lengths, rows=rows, tokens=_BATCH_TOKENS))
+    rows, tokens = min(_BATCH_ROWS, max(16, ceil(len(left) / (4 * threads)))), _BATCH_TOKENS
+    if isinstance(run, Graph) and run.on_gpu:  # a second thread prepares the next batch
+        rows, tokens, threads = _GPU_BATCH_FACTOR * _BATCH_ROWS, _GPU_BATCH_FACTOR * tokens, min(threads, 2)
+    batches = list(like_length_batches(*lengths, rows=rows, tokens=tokens))
 
     def run_batch(batch: Ints) -> Floats:
         return run(limits.arrays(corpus, left[batch], right[batch]))

@@ -86,7 +86,7 @@ def test_the_encoder_says_what_it_cut(encode, caplog):
 def test_a_mistyped_folder_is_not_tried_on_the_hub(tmp_path):
     with pytest.raises(InputError, match="no such folder"):
         export_encoder(str(tmp_path / "missing"))
-    with pytest.raises(InputError, match="cannot use .* choose another --encoder"):
+    with pytest.raises(InputError, match=r"cannot use .* choose another --encoder"):
         export_encoder(str(tmp_path))
 
 

@@ -3,7 +3,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from samesense.text.batching import like_length_batches
-from samesense.text.vocabulary import Vocabulary, stable_hash
+from samesense.text.packing import stable_hash
+from samesense.text.vocabulary import Vocabulary
 
 
 def test_a_position_is_a_chinese_character_or_a_spaced_word():
@@ -28,3 +29,20 @@ def test_batches_hold_each_row_once_within_their_budget(lengths):
     assert sorted(np.concatenate(batches)) == list(range(len(lengths)))
     for batch in batches:
         assert len(batch) == 1 or (len(batch) <= 8 and len(batch) * (left[batch].max() + right[batch].max()) <= 500)
+
+
+def test_packed_texts_equal_the_plain_ones_across_blocks(monkeypatch):
+    from samesense.text import packing, vocabulary
+    from samesense.text.segmenter import Segmenter
+
+    texts = ["b a", "", "怎么开发票 a a", "B  a", "c", "发票", "", "怎么开发票 A a"]
+    plain, ids = Segmenter().distinct(texts)
+    reader, every = vocabulary.Vocabulary(["a", "发票"], ["a", "票"]), np.arange(len(plain))
+    expected = reader.encode(plain).arrays(every, 1, None)
+    monkeypatch.setattr(packing, "_BLOCK", 3)
+    monkeypatch.setattr(vocabulary, "_BLOCK", 2)
+    packed, packed_ids = packing.Packed.distinct(Segmenter(), texts)
+    assert (list(packed), packed_ids.tolist()) == (plain, ids.tolist())
+    assert packing.fingerprints(packed).tolist() == packing.fingerprints(plain).tolist()
+    assert packed.counts(every)["a"] == 2
+    np.testing.assert_equal(reader.encode(packed).arrays(every, 1, None), expected)

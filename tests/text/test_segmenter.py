@@ -87,3 +87,7 @@ def test_a_synonym_on_two_lines_is_refused():
 def test_signs_that_carry_meaning_cannot_be_dropped(sign):
     with pytest.raises(InputError, match="meaning"):
         Segmenter(dropped=sign)
+
+
+def test_common_simplified_characters_stay_as_they_are():
+    assert words("怎麼 什么") == ("怎么", "什么")

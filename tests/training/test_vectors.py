@@ -10,6 +10,7 @@ from samesense import InputError
 from samesense.data.labels import Labels
 from samesense.data.pairs import Pairs
 from samesense.nets.settings import VectorSettings
+from samesense.text.packing import Packed
 from samesense.text.segmenter import Segmenter
 from samesense.training.dataset import Dataset
 from samesense.training.plan import make_plan
@@ -27,7 +28,7 @@ def start_from(path):
 
 def start_for(texts, settings, **start):
     pairs = Pairs(np.arange(len(texts)), np.arange(len(texts)), np.ones(len(texts)))
-    data = Dataset(Labels("paraphrase"), {}, Segmenter(), texts, pairs, pairs)
+    data = Dataset(Labels("paraphrase"), {}, Segmenter(), Packed.of(texts), pairs, pairs)
     return starting_vectors(data, settings, make_plan(**start))
 
 

@@ -38,7 +38,7 @@ class Pairs:
         return Pairs(self.left[rows], self.right[rows], self.targets[rows])
 
     def distinct_texts(self) -> Ints:
-        return np.union1d(self.left, self.right)
+        return np.flatnonzero(np.bincount(np.concatenate([self.left, self.right])))
 
     def codes(self, *, symmetric: bool) -> Ints:
         """A number for each pair that equal pairs share."""

@@ -65,14 +65,13 @@ class Ranking:
         given = self._wrong_queries.searchsorted(queries, side="right") - first
         shuffled = self._wrong[np.lexsort((rng.random(len(self._wrong)), self._wrong_queries))]
         start = rng.integers(np.maximum(given, 1))
-        columns = [self.matching.right]
+        candidates = np.empty((len(queries), 1 + count), np.int32)
+        candidates[:, 0] = self.matching.right
         for slot in range(count):
             own = given > slot
-            column = np.empty(len(queries), np.int64)
+            column = candidates[:, 1 + slot]
             column[own] = shuffled[first[own] + (start[own] + slot) % given[own]]
             column[~own] = _draw_unmatched(queries[~own], self._pool, self.matches, rng)
-            columns.append(column)
-        candidates = np.stack(columns, axis=1)
         whole = (candidates >= 0).all(axis=1)
         if not whole.any():
             raise InputError("every query matches every candidate, so there are no negatives; add more kinds of pairs")

@@ -18,7 +18,7 @@ from samesense.faq.sheet import Entry
 from samesense.faq.tuning import Material, tune
 from samesense.search.index import Features
 from samesense.store import Files, to_json
-from samesense.text.vocabulary import fingerprints
+from samesense.text.packing import fingerprints
 
 log = logging.getLogger(__name__)
 

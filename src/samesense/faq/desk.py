@@ -28,8 +28,8 @@ from samesense.notes import show_notes
 from samesense.pretrained import encoder_files
 from samesense.search.index import Features
 from samesense.store import Files, open_folder, to_json, write_folder
+from samesense.text.packing import fingerprints
 from samesense.text.segmenter import Segmenter
-from samesense.text.vocabulary import fingerprints
 
 log = logging.getLogger(__name__)
 

@@ -13,6 +13,8 @@ from samesense.nets.settings import Settings, VectorSettings
 from samesense.text.batching import Limits, like_length_batches
 from samesense.text.vocabulary import Corpus
 
+_MOST_TEXTS = 500_000
+
 
 class Tokens(NamedTuple):
     """One side of a batch. A position is a Chinese character or a spaced word."""
@@ -36,7 +38,8 @@ class Tokens(NamedTuple):
 
 
 def text_batches(corpus: Corpus, texts: Ints, rows: int = 4096, limits: Limits | None = None) -> Iterator[Tokens]:
-    """Single texts, for a net that learns something from them before training."""
+    """Single texts, for a net that learns something from them before training. Of millions, a sample will do."""
+    texts = texts[:: 1 + len(texts) // _MOST_TEXTS]
     lengths = corpus.lengths[texts]
     for batch in like_length_batches(lengths, lengths, rows=rows, tokens=1 << 17):
         yield Tokens.of(corpus.arrays(texts[batch], 1, limits.longest if limits else None))

@@ -13,10 +13,11 @@ from samesense.nets.layers.inference import Alignment
 from samesense.nets.layers.masking import masked_max, masked_mean
 from samesense.nets.layers.overlap import Overlap, Shared
 from samesense.nets.layers.recurrent import BiRNN
-from samesense.nets.settings import VectorSettings
+from samesense.nets.settings import FEW_PAIRS, VectorSettings
 from samesense.text.vocabulary import Corpus
 
 _INITIALS, _INITIAL_WIDTH, _OVERLAP_MAPS = 4096, 8, 32
+_MANY_PAIRS = 60_000
 
 
 class SwiftSettings(VectorSettings):
@@ -30,6 +31,11 @@ class SwiftSettings(VectorSettings):
     learning_rate: PositiveFloat = 2e-3
     ranking_loss: Literal["hinge", "softmax"] = "softmax"
     transitive: Annotated[float, Field(ge=0, le=1)] = 0.5
+
+    def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
+        """The adversary helps most on a file of middling size, where its doubled time is still a few minutes."""
+        adversarial = 1.5 if FEW_PAIRS < pairs <= _MANY_PAIRS else 0.0
+        return super().adapted(pairs, pretrained=pretrained) | {"adversarial": adversarial}
 
 
 def _pooled(values: Tensor, mask: Tensor) -> Tensor:

@@ -13,9 +13,9 @@ from samesense.errors import counted
 from samesense.runtime import Graph
 from samesense.store import Files
 from samesense.text.batching import like_length_batches
+from samesense.text.packing import stable_hash
 from samesense.text.scripts import HAN
 from samesense.text.segmenter import Segmenter
-from samesense.text.vocabulary import stable_hash
 
 GRAPH, TOKENIZER = "encoder.onnx", "tokenizer.json"
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"

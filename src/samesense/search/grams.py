@@ -9,8 +9,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from samesense.arrays import Floats, Ints, inverse_frequency
+from samesense.text.packing import stable_hash
 from samesense.text.segmenter import Words
-from samesense.text.vocabulary import stable_hash
 
 Sparse = Any  # a SciPy sparse array; SciPy ships no types
 _BITS = 22

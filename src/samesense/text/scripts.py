@@ -8,6 +8,7 @@ HAN = "".join(f"{chr(first)}-{chr(last)}" for first, last in _HAN_RANGES)
 
 # OpenCC keeps these apart, as both forms exist in simplified text, but regions spell the same words with them.
 _REGIONAL = {"著": "着", "帐": "账", "妳": "你", "覆": "复", "瞭": "了", "藉": "借", "乾": "干", "甚": "什"}
+_REGIONAL["幺"] = "么"  # its table for Taiwan reads 么 as 幺, which would make 怎么 a word that no one writes
 
 
 def is_han(word: str) -> bool:

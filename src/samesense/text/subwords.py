@@ -6,11 +6,12 @@ from collections.abc import Sequence
 import numpy as np
 
 from samesense.arrays import Ints
+from samesense.text.packing import stable_hash
 from samesense.text.scripts import HAN
 from samesense.text.segmenter import Words
-from samesense.text.vocabulary import Corpus, stable_hash
+from samesense.text.vocabulary import Corpus
 
-_NO_SPACE = re.compile(rf"(?<=[{HAN}(\[$]) | (?=[{HAN},.;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b)")
+_NO_SPACE = re.compile(rf"(?<=[{HAN}(\[$−]) | (?=[{HAN},.;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 

@@ -1,30 +1,22 @@
 """Normalised words to numbers."""
 
-from collections.abc import Iterable, Sequence
+from array import array
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
-from hashlib import blake2b
 from struct import Struct
 
 import numpy as np
 
 from samesense.arrays import Ints, Named, runs
+from samesense.text.packing import Packed, stable_hash
 from samesense.text.scripts import is_han
 from samesense.text.segmenter import Words
 
 PADDING, UNKNOWN, RESERVED = 0, 1, 2
 MOST_PIECES = 12
+_BLOCK = 1 << 16  # texts
 _ROW = Struct(f"={3 + MOST_PIECES}q")  # a position's word id, key, count of pieces, and pieces
-
-
-def stable_hash(text: str) -> int:
-    """A positive 62-bit number that is the same in every process and on every machine."""
-    return (int.from_bytes(blake2b(text.encode("utf-8", "surrogatepass"), digest_size=8).digest()) >> 2) or 1
-
-
-def fingerprints(texts: Iterable[Words]) -> Ints:
-    """A `stable_hash` for each normalised text."""
-    return np.array([stable_hash(" ".join(text)) for text in texts], np.int64)
 
 
 @dataclass(frozen=True)
@@ -61,20 +53,23 @@ class Vocabulary:
         self._rows = lru_cache(maxsize=1 << 16)(self._make_rows)
 
     def encode(self, texts: Sequence[Words]) -> Corpus:
-        places: dict[str, int] = {}
-        words = np.array([places.setdefault(word, len(places)) for text in texts for word in text], np.int32)
-        rows = [bytes(_ROW.size), *map(self._rows, places)]  # row 0 is padding
+        packed = Packed.of(texts)
+        rows = [bytes(_ROW.size), *map(self._rows, packed.lexicon)]  # row 0 is padding
+        table = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 3 + MOST_PIECES)
+        if len(table) == len(rows) and len(packed.words):  # no word has several positions
+            return Corpus(texts, table, packed.words + 1, packed.starts, packed.lengths)
         sizes = np.array([len(row) // _ROW.size for row in rows], np.int32)
-        spans = sizes[1:][words]
-        word_bounds = np.cumsum([0, *map(len, texts)])
-        bounds = np.concatenate(([0], spans.cumsum()))[word_bounds]
-        return Corpus(
-            words=texts,
-            table=np.frombuffer(b"".join(rows), np.int64).reshape(-1, 3 + MOST_PIECES),
-            positions=np.append(runs(sizes.cumsum()[words], spans), 0).astype(np.int32),
-            starts=bounds[:-1],
-            lengths=bounds[1:] - bounds[:-1],
-        )
+        firsts, sizes = sizes.cumsum()[:-1], sizes[1:]
+        positions, lengths = array("i"), []
+        for start in range(0, max(1, len(packed)), _BLOCK):
+            counts = packed.lengths[start : start + _BLOCK]
+            words = packed.words[runs(packed.starts[start : start + _BLOCK], counts)]
+            positions.frombytes(runs(firsts[words], spans := sizes[words]).astype(np.int32).tobytes())
+            lengths.append(np.concatenate(([0], spans.cumsum()))[counts.cumsum()])
+            lengths[-1][1:] -= lengths[-1][:-1].copy()
+        positions.append(0)
+        joined = np.concatenate(lengths)
+        return Corpus(texts, table, np.asarray(positions), joined.cumsum() - joined, joined)
 
     def _make_rows(self, word: str) -> bytes:
         number = self._words.get(word, UNKNOWN)

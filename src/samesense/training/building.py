@@ -63,7 +63,7 @@ def _sizes(data: Dataset, corpus: Corpus, **given: Any) -> Sizes:
 
 
 def _new(data: Dataset, plan: Plan) -> Built:
-    settings = plan.settings.suited_to(len(data.taught or data.train), pretrained=bool(plan.pretrained))
+    settings = plan.settings.suited_to(data.epoch_pairs(plan.settings.negatives), pretrained=bool(plan.pretrained))
     start, spare = None, 0
     if isinstance(settings, VectorSettings):
         start = starting_vectors(data, settings, plan)

@@ -3,9 +3,7 @@
 import hashlib
 import logging
 from collections import Counter
-from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -21,8 +19,8 @@ from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted, listing, quote
 from samesense.matcher import Matcher
 from samesense.overlap import example_hashes, note_overlap
-from samesense.store import to_json
-from samesense.text.segmenter import Segmenter, Words
+from samesense.text.packing import Packed, fingerprints
+from samesense.text.segmenter import Segmenter
 from samesense.training import audit
 from samesense.training.split import hold_out
 
@@ -37,7 +35,7 @@ class Dataset:
     labels: Labels
     columns: dict[str, str]
     segmenter: Segmenter
-    words: Sequence[Words]
+    words: Packed
     train: Pairs | Grouped
     dev: Pairs
     spellings: list[str] = field(default_factory=list)
@@ -47,12 +45,18 @@ class Dataset:
     starts: dict[object, Any] = field(default_factory=dict)
     """Starting vectors that have been worked out, for the next net that wants the same."""
 
+    def epoch_pairs(self, negatives: int) -> int:
+        """About how many pairs one epoch trains on."""
+        if self.taught or isinstance(self.train, Grouped):
+            return len(self.taught) if self.taught else 4 * len(self.train)
+        return int(self.train.targets.sum()) * (1 + negatives) if self.labels.task == "rank" else len(self.train)
+
     def word_counts(self) -> Counter[str]:
         """How many training texts hold each word."""
-        return Counter(chain.from_iterable(dict.fromkeys(self.words[at]) for at in self.train.distinct_texts()))
+        return self.words.counts(self.train.distinct_texts())
 
     def fingerprint(self) -> str:
-        digest = hashlib.sha256(to_json(self.words))
+        digest = hashlib.sha256(fingerprints(self.words).tobytes())
         for array in (*vars(self.train).values(), *vars(self.dev).values()):
             digest.update(array.tobytes())
         return digest.hexdigest()
@@ -86,8 +90,8 @@ def load_dataset(
     dev_examples = None
     if dev_source is not None:
         dev_examples = read_examples(dev_source, options, labels=labels, remembered=examples.columns)
-    texts = examples.texts + (dev_examples.texts if dev_examples else [])
-    words, ids = segmenter.distinct(texts)
+    texts = examples.texts + dev_examples.texts if dev_examples else examples.texts
+    words, ids = Packed.distinct(segmenter, texts)
     seen = init.trained_on() if init else np.empty(0, np.int64)
     train = _rescaled(examples.index(ids[: len(examples.texts)]), labels)
     audit.note_conflicts(examples, train)

@@ -32,6 +32,7 @@ from samesense.training.summary import TRIVIAL, summarise, trivial_metrics
 from samesense.training.teaching import check_teacher, taught_by
 from samesense.training.vectors import text_vectors
 
+_MOST_BASELINE_ROWS = 500_000
 log = logging.getLogger(__name__)
 
 
@@ -85,6 +86,10 @@ def train(
         run = hashlib.sha256(to_json([*plan.identity(), *extras, data.fingerprint()])).hexdigest()
         if processes.first(lambda: run) != run:
             raise InputError("this process has other data or settings than the first; give all of them the same")
+        if processes.count > 1 or plan.device.type != "cpu":
+            log.info(
+                "on %s, shared among %d process%s", plan.device.type, processes.count, "es" * (processes.count > 1)
+            )
         if destination and (finished := destination.finished(run, threads)):
             return finished
         if hard_negatives is not None:
@@ -135,6 +140,10 @@ def _fit_baseline(data: Dataset, plan: Plan) -> Fitted:
     log.info("fitting the %s baseline", BASELINE)
     with show_notes(max(logging.WARNING, log.getEffectiveLevel())):
         alone = make_plan(BASELINE, {"dropped": plan.settings.dropped}, seed=plan.seed, threads=plan.threads)
+        most = _MOST_BASELINE_ROWS // (1 + alone.settings.negatives if data.labels.task == "rank" else 1)
+        if len(data.train) > most:
+            rows = np.sort(np.random.default_rng(plan.seed).permutation(len(data.train))[:most])
+            data = replace(data, train=data.train[rows])
         fitted = plan.processes.first(lambda: fit_net(data, alone))
     if fitted.history.interrupted:
         raise KeyboardInterrupt

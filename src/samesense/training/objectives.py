@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import reduce
 
 import numpy as np
 import torch
@@ -30,7 +31,8 @@ class Epoch:
 
     def batches(self, corpus: Corpus, limits: Limits, pairs: int, rng: Generator) -> Iterator[Ints]:
         """Rows of like length, so many pairs at a time, in random order."""
-        lengths = limits.lengths(corpus, self.left), limits.lengths(corpus, self.right).max(axis=1)
+        longest = reduce(np.maximum, (limits.lengths(corpus, column) for column in self.right.T))
+        lengths = limits.lengths(corpus, self.left), longest
         left, right = (side * rng.uniform(1 - _LENGTH_JITTER, 1 + _LENGTH_JITTER, len(side)) for side in lengths)
         rows = max(1, pairs // self.right.shape[1])
         batches = list(like_length_batches(left, right, rows=rows, tokens=rows * max(160, 32_768 // pairs)))

@@ -60,13 +60,21 @@ class Processes:
         return found
 
 
+def _variable(names: Sequence[str], default: int) -> int:
+    return int(next((os.environ[name] for name in names if name in os.environ), default))
+
+
 def launched() -> Processes:
-    """The launcher's processes, if there is a launcher."""
-    if int(os.environ.get("WORLD_SIZE", 1)) == 1:
+    """The launcher's processes, if there is a launcher. On CPUs, Accelerate starts them through MPI."""
+    count = _variable(["WORLD_SIZE", "OMPI_COMM_WORLD_SIZE", "PMI_SIZE"], 1)
+    if count == 1 or "MASTER_ADDR" not in os.environ:
         return Processes()
+    rank = _variable(["RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"], 0)
     if not distributed.is_initialized():  # it then stays up: a script may train again, and a port binds only once
         backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and distributed.is_nccl_available() else "gloo"
-        distributed.init_process_group(backend, timeout=_LONGEST_WAIT)
+        distributed.init_process_group(backend, timeout=_LONGEST_WAIT, world_size=count, rank=rank)
         atexit.register(distributed.destroy_process_group)
-    local = int(os.environ.get("LOCAL_RANK", 0)), int(os.environ.get("LOCAL_WORLD_SIZE", 1))
-    return Processes(distributed.get_rank(), distributed.get_world_size(), *local)
+    local_rank = _variable(["LOCAL_RANK", "OMPI_COMM_WORLD_LOCAL_RANK", "MPI_LOCALRANKID"], 0)
+    return Processes(
+        rank, count, local_rank, _variable(["LOCAL_WORLD_SIZE", "OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS"], 1)
+    )

@@ -14,6 +14,7 @@ from samesense.matcher import Matcher
 from samesense.nets.settings import Settings
 from samesense.search.index import Index
 from samesense.tasks import TASKS
+from samesense.text.packing import Packed
 from samesense.text.segmenter import Words
 from samesense.text.subwords import spelled
 from samesense.training.dataset import Dataset
@@ -44,7 +45,7 @@ def taught_by(teacher: Matcher, data: Dataset, settings: Settings, seed: int) ->
     targets = _shares(teacher, data.spellings + new_texts, left, right)
     labelled = np.eye(targets.shape[1])[own.targets.astype(int)] if task.loss == "softmax" else own.targets
     targets[: len(own)] += (1 - _TEACHER_SHARE) * (labelled - targets[: len(own)])
-    words = [*data.words, *map(data.segmenter.words, new_texts)]
+    words = Packed.of([*data.words, *map(data.segmenter.words, new_texts)])
     return replace(data, words=words, taught=Pairs(left, right, targets), spellings=[], starts={})
 
 
