@@ -1,6 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
-PEER := $(BIN:.venv/%=.venv-matchzoo/%)/python
+MATCHZOO := $(BIN:.venv/%=.venv-matchzoo/%)/python
+SBERT := $(BIN:.venv/%=.venv-sbert/%)/python
 
 .PHONY: demo test bench check-install
 
@@ -17,9 +18,9 @@ test: .venv/ready
 check-install: .venv/ready
 	$(BIN)/python tests/check_install.py
 
-bench: .venv/ready .venv-matchzoo/ready
-	$(if $(DATA),,$(error give the folder that holds bq/, as in: make bench DATA=path/to/data))
-	$(BIN)/python benchmarks/against_matchzoo.py --data "$(DATA)" --peer $(PEER)
+bench: .venv/ready .venv-matchzoo/ready .venv-sbert/ready
+	$(if $(DATA),,$(error give the folder that holds the public data sets, as in: make bench DATA=path/to/data))
+	$(BIN)/python benchmarks/bench.py --data "$(DATA)" --matchzoo $(MATCHZOO) --crossencoder $(SBERT)
 
 .venv/ready: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
@@ -29,6 +30,12 @@ bench: .venv/ready .venv-matchzoo/ready
 # MatchZoo-py pins libraries that no longer install, so it gets an environment of its own.
 .venv-matchzoo/ready: constraints.txt
 	$(PYTHON) -m venv .venv-matchzoo
-	$(PEER) -m pip install --quiet --constraint constraints.txt torch "pandas<4" nltk dill six hyperopt
-	$(PEER) -m pip install --quiet --no-deps matchzoo-py==1.1.1
+	$(MATCHZOO) -m pip install --quiet --constraint constraints.txt torch "pandas<4" nltk dill six hyperopt
+	$(MATCHZOO) -m pip install --quiet --no-deps matchzoo-py==1.1.1
+	touch $@
+
+# Its ONNX and OpenVINO backends need an older transformers than samesense does.
+.venv-sbert/ready: constraints.txt
+	$(PYTHON) -m venv .venv-sbert
+	$(SBERT) -m pip install --quiet --constraint constraints.txt torch "sentence-transformers[onnx,openvino]"
 	touch $@

@@ -6,11 +6,15 @@ import sys
 import time
 
 
-def run_samesense(*arguments: object) -> tuple[float, float]:
+def run_python(*arguments: object) -> tuple[float, float]:
     """Seconds and gigabytes."""
     started = time.perf_counter()
-    process = subprocess.Popen([sys.executable, "-m", "samesense", *map(str, arguments)], stdout=subprocess.DEVNULL)
+    process = subprocess.Popen([sys.executable, *map(str, arguments)], stdout=subprocess.DEVNULL)
     _, status, usage = os.wait4(process.pid, 0)
     if status:
-        sys.exit(f"samesense {arguments[0]} failed")
+        sys.exit(f"{arguments[:3]} failed")
     return time.perf_counter() - started, usage.ru_maxrss / 2**20
+
+
+def run_samesense(*arguments: object) -> tuple[float, float]:
+    return run_python("-m", "samesense", *arguments)

@@ -1,19 +1,50 @@
-"""Any number of short English questions: BANKING77's, with some words swapped for GloVe's."""
+"""Any number of short questions, nearly all distinct: real ones with some of their words or characters swapped."""
 
 import csv
 import gzip
+from collections.abc import Iterator
+from itertools import islice
 from pathlib import Path
 from random import Random
 
 
-def questions(data: Path, count: int) -> list[str]:
+def intents(data: Path) -> list[tuple[str, str]]:
     with (data / "banking77" / "train.csv").open(encoding="utf-8", newline="") as stream:
-        frames = [text.split() for text, _ in csv.reader(stream)]
+        return [(text, intent) for text, intent in csv.reader(stream)][1:]
+
+
+def _swapped(frames: list[list[str]], words: list[str], share: float, space: str) -> Iterator[str]:
+    rng = Random(0)
+    while True:
+        frame = rng.choice(frames).copy()
+        for at in rng.sample(range(len(frame)), int(len(frame) * share)):
+            frame[at] = rng.choice(words)
+        yield space.join(frame)
+
+
+def english(data: Path) -> Iterator[str]:
     with gzip.open(data / "glove" / "glove.6B.50d.top60k.txt.gz", "rt", encoding="utf-8") as stream:
         words = [word for line in stream if (word := line.split(" ", 1)[0]).isalpha()][200:20_000]
-    rng = Random(0)
-    found = []
-    for frame in rng.choices([frame for frame in frames if 6 <= len(frame) <= 16], k=count):
-        swapped = rng.sample(range(len(frame)), len(frame) // 2)
-        found.append(" ".join(rng.choice(words) if at in swapped else word for at, word in enumerate(frame)))
-    return found
+    return _swapped([frame for text, _ in intents(data) if 6 <= len(frame := text.split()) <= 16], words, 0.5, " ")
+
+
+def chinese(data: Path) -> Iterator[str]:
+    texts = [line.split("\t")[0] for line in (data / "afqmc" / "train.txt").read_text("utf-8").splitlines()]
+    letters = [letter for letter in "".join(texts) if letter.isalpha()]
+    return _swapped([list(text) for text in texts if 8 <= len(text) <= 30 and '"' not in text], letters, 0.25, "")
+
+
+def questions(data: Path, count: int) -> list[str]:
+    return list(islice(english(data), count))
+
+
+def write_pairs(path: Path, texts: Iterator[str], count: int, *, labelled: bool = True, joined: int = 1) -> Path:
+    """Every second pair, the one labelled 1, shares a start. A text is so many questions, `joined`."""
+    with path.open("w", encoding="utf-8") as stream:
+        stream.write("left\tright\tlabel\n" if labelled else "query\treply\n")
+        for row in range(count):
+            left, right = (" ".join(islice(texts, joined)).replace('"', "") for _ in range(2))
+            if row % 2:
+                right = left[: len(left) // 2].rsplit(" ", 1)[0] + " " + right[len(right) // 2 :].split(" ", 1)[-1]
+            stream.write(f"{left}\t{right}\t{row % 2}\n" if labelled else f"{left}\t{right}\n")
+    return path

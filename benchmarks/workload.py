@@ -1,9 +1,11 @@
 """The work that each library is timed on: strings in, a trained model or scores out."""
 
 import csv
+import gc
 import json
 import sys
 import time
+import timeit
 from collections.abc import Callable, Sequence, Sized
 from contextlib import redirect_stdout
 from dataclasses import dataclass
@@ -32,9 +34,16 @@ def read(path: Path) -> list[Row]:
     return [(left, right, int(label)) for left, right, label in rows]
 
 
+def pairs_a_second(score: Scorer, pairs: Sequence[tuple[str, str]], calls: int = 3) -> float:
+    """By the median call."""
+    return len(pairs) / median(
+        timeit.repeat(lambda: score(pairs), "gc.enable()", number=1, repeat=calls, globals={"gc": gc})
+    )
+
+
 def serve(train: Callable[[Job, Sequence[Row], Sequence[Row]], Scorer]) -> None:
-    """Time the job that the command line describes, and print the figures as JSON."""
-    job = Job(**json.loads(sys.argv[1]))
+    """Time the job that stdin describes, and print the figures as JSON."""
+    job = Job(**json.load(sys.stdin))
     folder = Path(job.data) / "bq"
     rows, dev = Random(0).sample(read(folder / "train.tsv"), job.train_pairs), read(folder / "dev.csv")[:200]
     pairs = [row[:2] for row in read(folder / "test.csv")]
@@ -43,13 +52,7 @@ def serve(train: Callable[[Job, Sequence[Row], Sequence[Row]], Scorer]) -> None:
         started = time.perf_counter()
         score = train(job, rows, dev)
         figures = {"train": job.epochs * len(rows) / (time.perf_counter() - started)}
-
-        def timed(given: Sequence[tuple[str, str]]) -> tuple[float, int]:
-            started = time.perf_counter()
-            returned = len(score(given))
-            return time.perf_counter() - started, returned
-
-        seconds, returned = sorted(timed(pairs[: job.score_pairs]) for _ in range(3))[1]
-        figures |= {"bulk": returned / seconds, "lost": job.score_pairs - returned}
-        figures["one"] = 1 / median(timed([pair])[0] for pair in pairs[-200:])
+        bulk = pairs[: job.score_pairs]
+        figures |= {"lost": len(bulk) - len(score(bulk)), "bulk": pairs_a_second(score, bulk)}
+        figures["one"] = median(pairs_a_second(score, [pair], 1) for pair in pairs[-200:])
     print(json.dumps(figures))

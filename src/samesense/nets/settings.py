@@ -58,7 +58,7 @@ class Settings(BaseModel):
     """hinge on each negative, or softmax over a match and its negatives"""
     transitive: Annotated[float, Field(ge=0, le=1)] = 0.0
     """share of a paraphrase pair's texts that give way, in each epoch, to one that a chain of matches joins them to"""
-    mined: NonNegativeInt = 30_000
+    mined: NonNegativeInt = 20_000
     """further pairs that a --teacher scores"""
     lanes: PositiveInt = 4
     """most threads that each take part of a batch; further cores help inside them"""

@@ -18,6 +18,7 @@ from samesense.text.vocabulary import Corpus
 
 _INITIALS, _INITIAL_WIDTH, _OVERLAP_MAPS = 4096, 8, 32
 _MANY_PAIRS = 60_000
+_MIDDLING: dict[str, object] = {"adversarial": 1.5, "learning_rate": 1.5e-3, "batch_size": 96}
 
 
 class SwiftSettings(VectorSettings):
@@ -33,9 +34,10 @@ class SwiftSettings(VectorSettings):
     transitive: Annotated[float, Field(ge=0, le=1)] = 0.5
 
     def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
-        """The adversary helps most on a file of middling size, where its doubled time is still a few minutes."""
-        adversarial = 1.5 if FEW_PAIRS < pairs <= _MANY_PAIRS else 0.0
-        return super().adapted(pairs, pretrained=pretrained) | {"adversarial": adversarial}
+        """A small file would only memorise its words, so their vectors stay fixed. On a middling one the adversary
+        helps most, and its doubled time is still a few minutes."""
+        adapted = super().adapted(pairs, pretrained=pretrained) | {"tune_vectors": pairs > FEW_PAIRS}
+        return adapted | (_MIDDLING if FEW_PAIRS < pairs <= _MANY_PAIRS else {})
 
 
 def _pooled(values: Tensor, mask: Tensor) -> Tensor:
@@ -101,6 +103,9 @@ class Swift(TwoBranched):
 
     The first is at its best after a few hundred pairs, and the second overtakes it as the data grows. Each has its
     own loss, so neither leans on the other, and their errors differ enough for the mix to beat both.
+
+    Unless set: up to 10,000 pairs an epoch, tune_vectors=false; from there to 60,000, adversarial=1.5,
+    learning_rate=0.0015 and batch_size=96.
     """
 
     settings_class = SwiftSettings

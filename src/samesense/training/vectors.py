@@ -120,7 +120,8 @@ def _from_token_table(
     if (covered := sum(count for word, count in counts.items() if word in words) / counts.total()) < 0.5:
         raise InputError(f"{model.name} knows {covered:.0%} of the texts' words; choose a model for their language")
     characters = list(dict.fromkeys(chain(*counts))) if chinese and settings.character_dim else []
-    return words, table.vectors(characters, settings.character_dim)
+    # A Chinese word's tokens are only its characters again, so skip-gram has more to say about it.
+    return {} if chinese else words, table.vectors(characters, settings.character_dim)
 
 
 def _has_gensim() -> bool:
