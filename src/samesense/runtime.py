@@ -15,7 +15,8 @@ from samesense.text.batching import Limits, like_length_batches
 from samesense.text.vocabulary import Corpus
 
 OUTPUTS, ALIGNMENT = "outputs", "alignment"
-_BATCH_ROWS, _BATCH_TOKENS = 128, 3072  # small enough for a batch's activations to stay in one core's cache
+_BATCH_ROWS, _BATCH_TOKENS = 64, 1536  # small enough for a batch's activations to stay in one core's cache
+_JOINED_TOKENS = 768  # the same for a transformer, which is wider
 _CUDA, _GPU_BATCH_FACTOR = "CUDAExecutionProvider", 32
 
 
@@ -65,8 +66,11 @@ def run_pairs(
     """A net's outputs `[N, outputs]` for at least one pair, in the pairs' order."""
     if len(left) == 1:
         return run(limits.arrays(corpus, left, right))
-    lengths = limits.lengths(corpus, left), limits.lengths(corpus, right)
-    rows, tokens = min(_BATCH_ROWS, max(16, ceil(len(left) / (4 * threads)))), _BATCH_TOKENS
+    lengths = limits.costs(limits.lengths(corpus, left), limits.lengths(corpus, right))
+    rows, tokens = (
+        min(_BATCH_ROWS, max(16, ceil(len(left) / (4 * threads)))),
+        _JOINED_TOKENS if limits.joined else _BATCH_TOKENS,
+    )
     if isinstance(run, Graph) and run.on_gpu:  # a second thread prepares the next batch
         rows, tokens, threads = _GPU_BATCH_FACTOR * _BATCH_ROWS, _GPU_BATCH_FACTOR * tokens, min(threads, 2)
     batches = list(like_length_batches(*lengths, rows=rows, tokens=tokens))

@@ -91,3 +91,9 @@ def test_signs_that_carry_meaning_cannot_be_dropped(sign):
 
 def test_common_simplified_characters_stay_as_they_are():
     assert words("怎麼 什么") == ("怎么", "什么")
+
+
+@given(st.lists(st.sampled_from([*"an't sd15.,-!=_:/\x1c\t", "n't", "'s"]), max_size=20).map("".join))
+def test_the_short_cut_for_ascii_changes_nothing(text):
+    keeping = Segmenter(dropped="", simplified={"麼": "么"})
+    assert keeping.words(text + " é") == (*keeping.words(text), "é")

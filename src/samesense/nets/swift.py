@@ -22,9 +22,9 @@ _MIDDLING: dict[str, object] = {"adversarial": 1.5, "learning_rate": 1.5e-3, "ba
 
 
 class SwiftSettings(VectorSettings):
-    units: PositiveInt = 96
+    units: PositiveInt = 64
     """LSTM units in each direction, in the encoder"""
-    projection: PositiveInt = 128
+    projection: PositiveInt = 96
     """width at which a position is compared with what it aligns to"""
     word_dim: PositiveInt = 64
     character_dim: NonNegativeInt = 64

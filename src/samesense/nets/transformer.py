@@ -49,7 +49,11 @@ class Transformer(Net):
         """The segment of each of the five stretches, for a model that has segments."""
         self.padding = config.pad_token_id or 0
         room = getattr(config, "max_position_embeddings", 512) - sum(map(len, self.specials)) - 2
-        self.limits = Limits(longest=min(settings.length, room // 2))
+        self.limits = Limits(longest=min(settings.length, room // 2), joined=True)
+        if config.model_type in ("bert", "roberta", "xlm-roberta"):
+            # The head reads the first position alone, so the last layer need not finish the others.
+            last = self.model.base_model.encoder.layer[-1].attention.output
+            last.register_forward_pre_hook(lambda _, given: tuple(states[:, :1] for states in given))
 
     def join(self, left: Tokens, right: Tokens) -> dict[str, Tensor]:
         """`[CLS] left [SEP] right [SEP]`, or the model's own form of it, with all padding moved to the end."""

@@ -16,6 +16,12 @@ class Limits:
 
     shortest: int = 1
     longest: int | None = None
+    joined: bool = False
+    """Whether the net reads a pair as one text, so that only the sum of the two lengths costs anything."""
+
+    def costs(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+        """From the two sides' lengths, those that a batch should have alike."""
+        return (left + right, 0 * right) if self.joined else (left, right)
 
     def lengths(self, corpus: Corpus, texts: Ints) -> Ints:
         return np.minimum(corpus.lengths[texts], self.longest) if self.longest else corpus.lengths[texts]

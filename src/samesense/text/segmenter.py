@@ -5,6 +5,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
+from itertools import filterfalse
 from typing import Any
 
 import numpy as np
@@ -22,17 +23,20 @@ _MEANINGFUL = "不没无非未别勿否莫%+#−"
 _INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufe0e\ufe0f\ufeff"
 _SIGNS = str.maketrans("‘’ʼ“”„‐‑–—−", "'''\"\"\"-----", _INVISIBLE)
 _MINUS = re.compile(r"(?<![a-z-])-(?=\.?\d)")  # a sign or a range; the hyphen of "covid-19" is only punctuation
-_LETTER = rf"[[\p{{L}}\p{{M}}]--[{HAN}]]"
+_ANY_LETTER, _LETTER = r"\p{L}", rf"[[\p{{L}}\p{{M}}]--[{HAN}]]"
+_SPACED = r"""
+      {letter}+ (?<!n(?='t\b))              # "don't" is "do" and "n't", as in the usual vector files
+    | (?: (?<![\w.]) \. )? \d+ (?: [.,:/] \d+ )*
+    | n't | (?<={any_letter}) ' (?: s|re|ve|ll|d|m ) \b | !=
+    | [^\s\x00-\x1f\x7f]
+"""
 _TOKEN = regex.compile(
-    rf"""
-      ( [{HAN}]+ (?: \s+ [{HAN}]+ )* )      # spaces inside a run of Chinese are stray
-    | ( {_LETTER}+ (?<!n(?='t\b))           # "don't" is "do" and "n't", as in the usual vector files
-      | (?: (?<![\w.]) \. )? \d+ (?: [.,:/] \d+ )*
-      | n't | (?<=\p{{L}}) ' (?: s|re|ve|ll|d|m ) \b | !=
-      | [^\s\x00-\x1f\x7f] )
-    """,
+    rf"( [{HAN}]+ (?: \s+ [{HAN}]+ )* ) | ( {_SPACED.format(letter=_LETTER, any_letter=_ANY_LETTER)} )",
     regex.VERBOSE | regex.VERSION1,
 )
+"""A run of Chinese, in which spaces are stray, or any other token."""
+_ASCII_TOKEN = re.compile(_SPACED.format(letter="[a-z]", any_letter="[a-z]"), re.VERBOSE | re.ASCII)
+"""The same rule, several times faster."""
 
 
 class Segmenter:
@@ -81,15 +85,16 @@ class Segmenter:
 
     def _split(self, text: str) -> list[str]:
         text = self.fold(text)
+        tokens = _ASCII_TOKEN if text.isascii() else None  # the minus sign below is no letter to either pattern
         if "-" in text:
             text = _MINUS.sub("−", text)
-        words: list[str] = []
-        for chinese, other in _TOKEN.findall(text):
+        words: list[str] = tokens.findall(text) if tokens else []
+        for chinese, other in () if tokens else _TOKEN.findall(text):
             if other:
                 words.append(other)
             else:
                 words += self._cut("".join(chinese.split()))
-        return [word for word in words if word not in self._dropped] or words
+        return list(filterfalse(self._dropped.__contains__, words)) or words
 
     @cached_property
     def _cut(self) -> Callable[[str], list[str]]:
