@@ -109,7 +109,7 @@ def heat_map(explanation: Explanation) -> Figure:
         axes.tick_params(labelsize=8)
         axes.tick_params(along, length=0)
     corner.set_axis_off()
-    verdict = "" if explanation.prediction is None else f", {_legible(str(explanation.prediction))}"
+    verdict = "" if explanation.prediction is None else f", prediction {_legible(str(explanation.prediction))}"
     above.set_title(f"score {explanation.score:.3f}{verdict}; aligned by {explanation.source}", **_lettering(11))
     return figure
 

@@ -11,9 +11,11 @@ import safetensors.numpy
 import torch
 
 from samesense.arrays import Floats, Ints, Named
+from samesense.errors import InputError
 from samesense.evaluation import Metrics, measure
 from samesense.matcher import CONFIG, GRAPH, TRAINED_ON, Matcher, text_files
 from samesense.nets.base import Net, TwoBranched
+from samesense.nets.catalogue import CATALOGUE
 from samesense.overlap import example_hashes
 from samesense.runtime import Graph, run_pairs
 from samesense.store import Files, to_json
@@ -52,6 +54,8 @@ def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None) -> 
         objective = Objective(TASKS[data.labels.task], data.train, built.settings, data.taught)
         if not plan.init:
             _settle(built.net, built.corpus, objective, plan.seed)
+        if plan.net_class not in CATALOGUE.values():
+            _check_own_net(plan.net, built, data)
         trainer = Trainer(replace(plan, settings=built.settings), built.net, built.corpus, objective)
         best = trainer.fit(lambda net: _judge(net, data, built.corpus, plan), checkpoint)
         if trainer.history.interrupted:  # the other processes may be anywhere
@@ -77,6 +81,22 @@ def _settle(net: Net, corpus: Corpus, objective: Objective, seed: int) -> None:
     rows = rng.permutation(len(sample.left))[:_SAMPLED_PAIRS]
     sides = sample.left[rows], sample.right[rows, 0]
     net.eval().settle(lambda: run_net(net, net.limits.arrays(corpus, *sides)), float(sample.targets.mean()))
+
+
+@torch.no_grad()
+def _check_own_net(name: str, built: Built, data: Dataset) -> None:
+    """What the tests see to for the catalogue's nets, done now so that no training is wasted."""
+    net, corpus, dev = built.net.eval(), built.corpus, data.dev[np.arange(min(len(data.dev), _SAMPLED_PAIRS))]
+    together = run_net(net, net.limits.arrays(corpus, dev.left, dev.right))
+    if together.shape != (wanted := (len(dev), built.sizes.outputs)):
+        raise InputError(f"{name} returns {list(together.shape)} for a batch, not {list(wanted)}; see docs/nets.md")
+    shortest = (corpus.lengths[dev.left] + corpus.lengths[dev.right]).argsort()[:1]
+    alone = run_net(net, net.limits.arrays(corpus, dev.left[shortest], dev.right[shortest]))
+    if not torch.allclose(alone, together[shortest], atol=1e-4, rtol=1e-4):
+        raise InputError(
+            f"{name} scores a pair differently alone and in a batch; keep padding out with each side's mask"
+        )
+    export(net, corpus, data.train.distinct_texts())
 
 
 def _dev_sides(data: Dataset, corpus: Corpus) -> tuple[Ints, Ints]:

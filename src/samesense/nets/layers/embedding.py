@@ -68,7 +68,7 @@ class Embedding(nn.Module):
         if self.has_spare:
             spare = functional.embedding((ids - self.first_spare).clamp(min=0), self.spare)
             vectors = vectors + spare * (ids >= self.first_spare).unsqueeze(-1)
-        digits = torch.div(tokens.keys.unsqueeze(-1), self.places, rounding_mode="floor") % _BASE + 1
+        digits = torch.div(tokens.keys.unsqueeze(-1), self.places, rounding_mode="trunc") % _BASE + 1
         noise = functional.embedding(digits * (ids == UNKNOWN).unsqueeze(-1), self.noise)
         return vectors + noise.flatten(2)[:, :, : self.word_dim]
 
