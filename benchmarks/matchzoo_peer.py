@@ -62,7 +62,7 @@ def train(job: Job, rows: Sequence[Row], dev: Sequence[Row]) -> Scorer:
     task = mz.tasks.Classification(num_classes=2)
     task.metrics = ["acc"]
     # Only the nets that need a fixed length get one; the others are padded to each batch's longest text.
-    length = LENGTH if job.net in ("arc1", "arc2", "diin") else None
+    length = LENGTH if job.net in ("arc1", "arc2", "diin", "mv-lstm") else None
     fixed = {f"fixed_length_{side}": length for side in SIDES if job.net != "dssm"}
     padding = model_class.get_default_padding_callback(**fixed)
     ngram_size, ngram_mode, ngram_count = NGRAMS.get(job.net, (None, None, None))
@@ -88,6 +88,8 @@ def train(job: Job, rows: Sequence[Row], dev: Sequence[Row]) -> Scorer:
         model.params[key] = value
     model.guess_and_fill_missing_params(verbose=0)
     model.build()
+    if job.net == "dssm":  # its trigram counts arrive as doubles
+        model.register_forward_pre_hook(lambda _, given: {name: value.float() for name, value in given[0].items()})
     with tempfile.TemporaryDirectory() as folder:
         loaders = loader(packed, "train"), loader(pack(dev), "dev")
         optimizer = torch.optim.Adam(model.parameters())

@@ -6,9 +6,9 @@ from running import HU_NETS, Experiment, percent, print_table
 RIVALS = ["dssm", "dssm:towers=separate", "cdssm", "lstm-dssm", "mv-lstm", *(f"abcnn:variant={n}" for n in (1, 2, 3))]
 TABLES = {  # each with its most epochs
     "nets": (5, ["lexical", *HU_NETS, *RIVALS, "matchpyramid", "diin", "drcn", "re2", "esim", "rdn-mesim", "swift"]),
-    "position": (3, [f"rdn-mesim:position={layer}" for layer in ("encoding", "inference", "composition")]),
-    "depth": (3, [f"rdn-mesim:blocks={blocks}" for blocks in range(2, 7)]),
-    "cell": (3, [f"rdn-mesim:cell={cell}" for cell in ("lstm", "gru", "cnn")]),
+    "position": (2, [f"rdn-mesim:position={layer}" for layer in ("encoding", "inference", "composition")]),
+    "depth": (2, [f"rdn-mesim:blocks={blocks}" for blocks in range(2, 7)]),
+    "cell": (2, [f"rdn-mesim:cell={cell}" for cell in ("lstm", "gru", "cnn")]),
 }
 METRICS = ["accuracy", "precision", "recall", "f1"]
 

@@ -10,7 +10,7 @@ PAPER = {
     "arc1": (69.6, 80.27),
     "arc2": (69.9, 80.91),
 }
-RECIPE = {"optimizer": "sgd", "learning_rate": 0.01, "tune_vectors": False, "character_dim": 0}
+RECIPE = {"optimizer": "sgd", "learning_rate": 0.1, "tune_vectors": False, "character_dim": 0}
 RECIPE |= {"averaging": 0, "weight_decay": 0, "dropout": 0.1}
 
 if __name__ == "__main__":
