@@ -4,6 +4,7 @@ import json
 from pathlib import Path
 
 import pytest
+from toys import fruit_pairs
 
 import samesense
 from samesense.store import FORMAT
@@ -16,8 +17,16 @@ def expected(folder, kind):
     return json.loads((folder / "expected.json").read_bytes())[kind]
 
 
-def test_a_saved_matcher_gives_its_scores(folder):
-    matcher, rows = samesense.load(folder / "matcher"), expected(folder, "matcher")
+@pytest.mark.parametrize("kind", ["matcher", "transformer"])
+def test_a_saved_matcher_can_be_trained_further(folder, kind):
+    settings, pairs = {"learning_rate": 1e-9, "min_count": 1000}, [row["pair"] for row in expected(folder, kind)]
+    further = samesense.train(fruit_pairs(100, seed=6), init=folder / kind, settings=settings, epochs=1, baseline=False)
+    assert further.score(pairs).argsort().tolist() == samesense.load(folder / kind).score(pairs).argsort().tolist()
+
+
+@pytest.mark.parametrize("kind", ["matcher", "transformer"])
+def test_a_saved_matcher_gives_its_scores(folder, kind):
+    matcher, rows = samesense.load(folder / kind), expected(folder, kind)
     assert matcher.score([row["pair"] for row in rows]) == pytest.approx([row["score"] for row in rows], abs=1e-5)
     assert matcher.evaluate([(*row["pair"], row["prediction"]) for row in rows])["accuracy"] == 1
 

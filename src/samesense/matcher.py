@@ -63,8 +63,7 @@ class Judged:
     metrics: Metrics
 
     def spellings(self, texts: Ints) -> list[str]:
-        """Texts as the file first wrote them."""
-        return [self.examples.texts[at] for at in np.unique(self.ids, return_index=True)[1][texts]]
+        return list(map(self.examples.spellings(self.ids).__getitem__, texts))
 
 
 class Matcher:

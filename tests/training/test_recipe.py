@@ -8,6 +8,7 @@ from toys import fruit_pairs, tiny
 import samesense
 from samesense.data.pairs import Pairs
 from samesense.data.sampling import Chains
+from samesense.nets.lexical import Lexical
 from samesense.nets.swift import SwiftSettings
 from samesense.tasks import TASKS
 from samesense.text.segmenter import Segmenter
@@ -15,6 +16,7 @@ from samesense.training.adversary import with_adversary
 from samesense.training.building import build_net
 from samesense.training.calibration import choose_mix
 from samesense.training.dataset import load_dataset
+from samesense.training.export import exported_weights
 from samesense.training.loop import run_net
 from samesense.training.mining import with_hard_negatives
 from samesense.training.plan import make_plan
@@ -41,6 +43,21 @@ def test_a_setting_that_the_user_gave_is_not_adapted():
     assert SwiftSettings().suited_to(30_000, pretrained=False).adversarial > 0
     assert SwiftSettings().suited_to(300_000, pretrained=False).adversarial == 0
     assert SwiftSettings(adversarial=0).suited_to(30_000, pretrained=False).adversarial == 0
+    assert make_plan(settings={"adversarial": 0}).identity() != make_plan().identity()
+
+
+def test_torchs_own_batch_norm_keeps_its_statistics():
+    class Normed(Lexical):
+        def __init__(self, settings, sizes):
+            super().__init__(settings, sizes)
+            self.norm = torch.nn.BatchNorm1d(1)
+
+        def forward(self, left, right):
+            return self.norm(super().forward(left, right) + 100)
+
+    matcher = samesense.train(fruit_pairs(600), net=Normed, epochs=3, baseline=False, threads=1)
+    assert matcher.score([("buy pear", "some pear")]) > 0.5 > matcher.score([("buy pear", "some plum")])
+    assert exported_weights(matcher.files["model.onnx"])["norm.running_mean"] > 90
 
 
 def test_the_adversary_raises_the_loss():

@@ -130,7 +130,7 @@ def test_pairs_that_the_first_training_saw_do_not_judge_the_second():
         ({"net": "transformer"}, "name one with --pretrained"),
         ({"net": "dssm", "pretrained": "owner/model"}, "dssm uses no word vectors"),
         ({"pretrained": "./mistyped"}, "no such folder"),
-        ({"init": "esim", "net": "arc1"}, "--init holds a esim net"),
+        ({"init": "esim", "net": "arc1"}, "--init holds the net esim"),
         ({"init": "esim", "settings": {"units": 3}}, "units is part of the model"),
         ({"init": "esim", "task": "grade"}, "leave out --task"),
         ({"init": "esim", "vectors": "glove.txt"}, "give one of them"),

@@ -41,6 +41,10 @@ class Examples:
         numbers = np.unique(self.numbers[places % len(self.numbers)])
         return f"{'row' if len(numbers) == 1 else 'rows'} {listing(numbers)}"
 
+    def spellings(self, ids: Ints) -> list[str]:
+        """Each distinct text as the file first wrote it, given the numbers that `index` takes."""
+        return [self.texts[at] for at in np.unique(ids, return_index=True)[1]]
+
     def index(self, ids: Ints) -> Pairs | Grouped:
         """The examples as numbers, given a number for each of `texts` that is the same for equal texts."""
         columns = ids.reshape(-1, len(self.numbers))

@@ -34,7 +34,12 @@ class Checkpoint:
         draft = self.path.with_name(self.path.name + ".partial")
         try:
             with draft.open("wb") as stream:
-                stream.write(safetensors.torch.save(tensors, {"run": self.run, "history": json.dumps(history)}))
+                stream.write(
+                    safetensors.torch.save(
+                        {name: tensor.cpu() for name, tensor in tensors.items()},
+                        {"run": self.run, "history": json.dumps(history)},
+                    )
+                )
                 stream.flush()
                 os.fsync(stream.fileno())
             draft.replace(self.path)

@@ -113,7 +113,7 @@ def load_dataset(
             raise InputError("the dev pairs all have one label, so they cannot guide training; give a --dev with more")
     except InputError as error:
         raise InputError(f"{(dev_examples or examples).name}: {error}") from None
-    spelled = [texts[at] for at in np.unique(ids, return_index=True)[1]] if spellings else []
+    spelled = replace(examples, texts=texts).spellings(ids) if spellings else []
     return Dataset(labels, examples.columns, segmenter, words, train, judged, spelled)
 
 

@@ -77,4 +77,4 @@ def _keep_freed_memory() -> None:
 
 def is_statistic(name: str) -> bool:
     """Whether a buffer changes in training."""
-    return name.endswith((".mean", ".variance"))
+    return name.endswith((".mean", ".variance", ".running_mean", ".running_var"))

@@ -47,11 +47,15 @@ class History:
         return len(self.dev) > patience and max(self.dev[-patience:]) < max(self.dev[:-patience]) + _LEAST_GAIN
 
 
+def _sides(arrays: Named, device: torch.device) -> tuple[Tokens, Tokens]:
+    inputs = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
+    return Tokens.side("left", inputs), Tokens.side("right", inputs)
+
+
 def run_branches(net: Net, arrays: Named, *, bf16: bool = False) -> list[Tensor]:
     """The outputs that each get a loss: two for a net with two branches, and otherwise one."""
     device = next(net.parameters()).device
-    inputs = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-    sides = Tokens.side("left", inputs), Tokens.side("right", inputs)
+    sides = _sides(arrays, device)
     # Threads share autocast's cache of weights, so with it the rounding would depend on their timing.
     with torch.autocast(device.type, torch.bfloat16, enabled=bf16, cache_enabled=False):
         branches = net.branches(*sides) if isinstance(net, TwoBranched) else [net(*sides)]
@@ -59,8 +63,7 @@ def run_branches(net: Net, arrays: Named, *, bf16: bool = False) -> list[Tensor]
 
 
 def run_net(net: Net, arrays: Named) -> Tensor:
-    inputs = {name: torch.from_numpy(array) for name, array in arrays.items()}
-    outputs: Tensor = net(Tokens.side("left", inputs), Tokens.side("right", inputs))
+    outputs: Tensor = net(*_sides(arrays, torch.device("cpu")))
     return outputs
 
 

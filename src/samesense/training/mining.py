@@ -72,7 +72,7 @@ def hard_negatives(
     assert isinstance(given, Pairs)
     means = text_vectors(words, np.arange(len(words)), vectors, segmenter.fold, seed)
     found = with_hard_negatives(given, means, band, count, np.random.default_rng(seed))
-    spellings = [examples.texts[at] for at in np.unique(ids, return_index=True)[1]]
+    spellings = examples.spellings(ids)
     found = found[found.left.argsort(kind="stable")]
     return [
         (spellings[a], spellings[b], int(y)) for a, b, y in zip(found.left, found.right, found.targets, strict=True)

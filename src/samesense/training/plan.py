@@ -11,7 +11,7 @@ from samesense.errors import InputError, quote
 from samesense.matcher import Matcher, as_matcher
 from samesense.nets.base import Net
 from samesense.nets.catalogue import DEFAULT, find_net
-from samesense.nets.settings import OF_TRAINING_ALONE, Settings, VectorSettings
+from samesense.nets.settings import FEW_PAIRS, OF_TRAINING_ALONE, Settings, VectorSettings
 from samesense.runtime import usable_threads
 from samesense.training.hub import Pretrained
 from samesense.training.processes import Processes
@@ -36,7 +36,17 @@ class Plan:
     def identity(self) -> list[object]:
         """All that decides the model, except the number of epochs."""
         starts = self.vectors and self.vectors.name, self.pretrained and self.pretrained.name
-        return [self.net, self.settings.model_dump(), self.seed, *starts, self.init and self.init.fingerprint()]
+        # A setting that is given its usual value is no longer adapted to the data, so that makes another model.
+        adaptable = self.settings.adapted(FEW_PAIRS + 1, pretrained=bool(self.pretrained)).keys()
+        pinned = sorted(adaptable & self.settings.model_fields_set)
+        return [
+            self.net,
+            self.settings.model_dump(),
+            self.seed,
+            *starts,
+            self.init and self.init.fingerprint(),
+            *pinned,
+        ]
 
 
 def make_plan(
@@ -76,7 +86,7 @@ def make_plan(
         settings=chosen,
         epochs=epochs or net_class.most_epochs,
         seed=seed,
-        threads=threads if threads is not None and usable_threads(threads) else processes.own_threads(),
+        threads=processes.own_threads() if threads is None else usable_threads(threads),
         device=_device(device, processes),
         processes=processes,
         vectors=None if vectors is None else Path(vectors),
@@ -87,7 +97,7 @@ def make_plan(
 
 def _further_settings(name: str, net_class: type[Net], changes: Mapping[str, object], saved: Matcher) -> Settings:
     if name != saved.config["net"]:
-        raise InputError(f"--init holds a {saved.config['net']} net, not {name}; leave out --net, or use --teacher")
+        raise InputError(f"--init holds the net {saved.config['net']}, not {name}; leave out --net, or use --teacher")
     before = net_class.settings_class.parse(saved.config["settings"])
     after = net_class.settings_class.parse({**saved.config["settings"], **changes})
     for key in changes.keys() - OF_TRAINING_ALONE:

@@ -1,6 +1,7 @@
 """The vocabulary and its starting vectors: from skip-gram on the training texts, a file, or a pretrained model."""
 
 import logging
+import sys
 import zlib
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
@@ -74,7 +75,7 @@ def _start(data: Dataset, settings: VectorSettings, plan: Plan) -> Start:
     sample = _sample(data.words, data.train.distinct_texts(), rng) if settings.skip_gram and _has_gensim() else []
     with ThreadPoolExecutor(min(2, plan.threads)) as pool:
         learned = pool.submit(_skip_gram, [] if given else sample, width, plan.seed)
-        letters = [] if given_characters else [tuple("".join(text)) for text in sample]
+        letters = [] if given_characters else [tuple(map(sys.intern, "".join(text))) for text in sample]
         spelled = pool.submit(_skip_gram, letters, settings.character_dim, plan.seed)
     word_table = _table(words + spare, given or learned.result(), width, rng)
     character_table = _table(characters, given_characters or spelled.result(), settings.character_dim, rng)
