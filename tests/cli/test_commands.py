@@ -93,7 +93,7 @@ def test_rank(run, model, tmp_path):
 
 def test_nets(run):
     assert "swift (default)" in run("nets").out
-    assert "blocks=2" in run("nets", "swift").out
+    assert "blocks=2" in run("nets", "rdn-mesim").out
 
 
 @pytest.mark.parametrize(

@@ -117,13 +117,13 @@ def test_an_update_encodes_only_new_texts_and_equals_a_fresh_build(encoder, monk
     sheet = [
         *SHEET[1:4],
         SHEET[4] | {"answer": "No."},
-        {"question": "How do I void an invoice?", "answer": "Cancel it."},
+        {"question": "Void an invoice, please", "answer": "Cancel it."},
     ]
     encoded, encode = [], Encoder.encode
     with monkeypatch.context() as patch:
         patch.setattr(Encoder, "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts))
         updated = faq.updated(sheet)
-    assert encoded == ["How do I void an invoice?"]
+    assert encoded == ["Void an invoice, please"]
     fresh = Faq.build(sheet, encoder=encoder)
     assert updated.entries == fresh.entries
     assert updated.ask("void my invoice").score == pytest.approx(fresh.ask("void my invoice").score, abs=1e-5)
