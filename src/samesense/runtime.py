@@ -15,7 +15,7 @@ from samesense.text.batching import Limits, like_length_batches
 from samesense.text.vocabulary import Corpus
 
 OUTPUTS, ALIGNMENT = "outputs", "alignment"
-_BATCH_ROWS, _BATCH_TOKENS = 64, 1536  # small enough for a batch's activations to stay in one core's cache
+_BATCH_ROWS, _BATCH_TOKENS = 128, 1536  # small enough for a batch's activations to stay in one core's cache
 _JOINED_TOKENS = 768  # the same for a transformer, which is wider
 _CUDA, _GPU_BATCH_FACTOR = "CUDAExecutionProvider", 32
 
@@ -45,6 +45,8 @@ class Graph:
         options.intra_op_num_threads = threads
         options.add_session_config_entry("session.force_spinning_stop", "1")  # idle threads would starve the caller
         options.enable_mem_pattern = False  # it plans memory for each new shape, and few shapes come twice
+        # One arena would hand each thread the memory that another core's cache holds, behind a lock.
+        options.enable_cpu_mem_arena = False
         options.log_severity_level = 4
         # A graph loaded from bytes would look for external tensors in the current folder. Leave it nowhere to look.
         options.add_session_config_entry("session.model_external_initializers_file_folder_path", os.devnull)

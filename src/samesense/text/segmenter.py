@@ -5,7 +5,7 @@ import sys
 import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
-from itertools import filterfalse
+from itertools import chain, filterfalse
 from typing import Any
 
 import numpy as np
@@ -39,6 +39,23 @@ _ASCII_TOKEN = re.compile(_SPACED.format(letter="[a-z]", any_letter="[a-z]"), re
 """The same rule, several times faster."""
 
 
+class _Remembered(dict[str, Words]):
+    """What a function gave for short strings. It forgets everything when it is full."""
+
+    _LONGEST, _MOST = 32, 1 << 17
+
+    def __init__(self, work: Callable[[str], Words]) -> None:
+        self._work = work
+
+    def __missing__(self, key: str) -> Words:
+        found = self._work(key)
+        if len(key) <= self._LONGEST:
+            if len(self) >= self._MOST:
+                self.clear()
+            self[key] = found
+        return found
+
+
 class Segmenter:
     """Folds width, case and script; splits Chinese with jieba; drops particles; replaces synonyms.
 
@@ -64,6 +81,7 @@ class Segmenter:
         self._dropped = frozenset(self.fold(dropped))
         if meaningful := sorted(sign for sign in self._dropped if sign in _MEANINGFUL or sign.isnumeric()):
             raise InputError(f"{listing(map(quote, meaningful))} would change a text's meaning; take it out of dropped")
+        self._between_spaces = _Remembered(self._kept).__getitem__
         self._synonyms = self._index_synonyms(synonyms)
 
     def fold(self, text: str) -> str:
@@ -73,7 +91,7 @@ class Segmenter:
 
     def words(self, text: str) -> Words:
         words = self._split(text)
-        return tuple(map(sys.intern, self._replace_synonyms(words) if self._synonyms else words))
+        return self._replace_synonyms(words) if self._synonyms else words
 
     def distinct(self, texts: Iterable[str]) -> tuple[list[Words], Ints]:
         """The distinct normalised texts, and each given text's place among them."""
@@ -83,18 +101,26 @@ class Segmenter:
         merged = np.array([found.setdefault(self.words(text), len(found)) for text in places], np.intp)
         return list(found), merged[given]
 
-    def _split(self, text: str) -> list[str]:
+    def _split(self, text: str) -> Words:
         text = self.fold(text)
-        tokens = _ASCII_TOKEN if text.isascii() else None  # the minus sign below is no letter to either pattern
-        if "-" in text:
-            text = _MINUS.sub("−", text)
-        words: list[str] = tokens.findall(text) if tokens else []
-        for chinese, other in () if tokens else _TOKEN.findall(text):
+        # Only Chinese reaches across a space, and the strings between spaces repeat far more than texts do.
+        kept = chain.from_iterable(map(self._between_spaces, text.split())) if text.isascii() else self._kept(text)
+        return tuple(kept) or tuple(self._tokens(text))
+
+    def _kept(self, text: str) -> Words:
+        return tuple(map(sys.intern, filterfalse(self._dropped.__contains__, self._tokens(text))))
+
+    def _tokens(self, text: str) -> list[str]:
+        signed = _MINUS.sub("−", text) if "-" in text else text
+        if text.isascii():  # the minus sign is no letter to either pattern
+            return _ASCII_TOKEN.findall(signed)
+        words: list[str] = []
+        for chinese, other in _TOKEN.findall(signed):
             if other:
                 words.append(other)
             else:
                 words += self._cut("".join(chinese.split()))
-        return list(filterfalse(self._dropped.__contains__, words)) or words
+        return words
 
     @cached_property
     def _cut(self) -> Callable[[str], list[str]]:
@@ -110,27 +136,27 @@ class Segmenter:
                     jieba.add_word(word, max(jieba.suggest_freq(word), 1000), None)
         return jieba.cut
 
-    def _index_synonyms(self, synonyms: Sequence[Sequence[str]]) -> dict[str, list[tuple[list[str], list[str]]]]:
+    def _index_synonyms(self, synonyms: Sequence[Sequence[str]]) -> dict[str, list[tuple[Words, Words]]]:
         """By first word: each term's words and those of its line's first term, the longest term first."""
-        standard: dict[Words, list[str]] = {}
+        standard: dict[Words, Words] = {}
         for line in synonyms:
             first = self._split(line[0])
             for term in line:
-                if standard.setdefault(tuple(self._split(term)), first) != first:
+                if standard.setdefault(self._split(term), first) != first:
                     raise InputError(f"the synonym {quote(term)} stands on two lines; join them into one")
-        index: dict[str, list[tuple[list[str], list[str]]]] = {}
+        index: dict[str, list[tuple[Words, Words]]] = {}
         for words in sorted(filter(None, standard), key=len, reverse=True):
-            index.setdefault(words[0], []).append((list(words), standard[words]))
+            index.setdefault(words[0], []).append((words, standard[words]))
         return index
 
-    def _replace_synonyms(self, words: list[str]) -> list[str]:
+    def _replace_synonyms(self, words: Words) -> Words:
         replaced: list[str] = []
         at = 0
         while at < len(words):
             matches = (
                 entry for entry in self._synonyms.get(words[at], ()) if words[at : at + len(entry[0])] == entry[0]
             )
-            term, standard = next(matches, ([words[at]], [words[at]]))
+            term, standard = next(matches, (words[at : at + 1],) * 2)
             replaced += standard
             at += len(term)
-        return replaced
+        return tuple(replaced)

@@ -72,12 +72,13 @@ class GatedLayer(nn.Module):
 
 def extend(grid: Tensor, by: int, size: int) -> Tensor:
     """Repeat the last row and column of `[B, D, L, L']`, but not past `size`."""
-    return functional.pad(grid, (0, by, 0, by), mode="replicate")[:, :, :size, :size]
+    # Tensors, which the export traces. Slicing afterwards would cost a copy of the gradient in another layout.
+    rows, columns = (torch.as_tensor(size - length).clamp(max=by) for length in grid.shape[2:])
+    return functional.pad(grid, (0, columns, 0, rows), mode="replicate")  # type: ignore[arg-type]
 
 
 def swap_halves(values: Tensor, axis: int) -> Tensor:
-    half = int(values.shape[axis]) // 2
-    return torch.cat([values.narrow(axis, half, half), values.narrow(axis, 0, half)], axis)
+    return values.roll(int(values.shape[axis]) // 2, axis)
 
 
 class GatedGridLayer(nn.Module):

@@ -46,7 +46,8 @@ def pool(values: Tensor, size: int) -> Tensor:
 
 
 def masked_max(values: Tensor, mask: Tensor) -> Tensor:
-    highest = pool(sink_padding(values, mask), values.shape[1]).flatten(1)
+    sunk = sink_padding(values, mask)
+    highest = pool(sunk, values.shape[1]).flatten(1) if values.requires_grad else sunk.amax(1)
     return highest * mask[:, :1].to(values.dtype)
 
 
