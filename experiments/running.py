@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import samesense
-from samesense.comparison import Result
+from samesense.comparison.results import Result
 
 HU_NETS = ["urae", "deepmatch", "senmlp", "wordembed", "senna", "arc1", "arc2"]
 

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 from samesense.errors import InputError, missing_package
 
 if TYPE_CHECKING:
-    from samesense.comparison import compare
+    from samesense.comparison.job import compare
     from samesense.duplicates import Groups, dedupe
     from samesense.faq.desk import Faq, Reply, Suggestion
     from samesense.matcher import Hit, Matcher, load
@@ -36,7 +36,7 @@ _HOMES = {
     "Matcher": "matcher",
     "Reply": "faq.desk",
     "Suggestion": "faq.desk",
-    "compare": "comparison",
+    "compare": "comparison.job",
     "hard_negatives": "training.mining",
     "dedupe": "duplicates",
     "load": "matcher",

@@ -27,10 +27,11 @@ from samesense.errors import InputError, counted
 from samesense.evaluation import Metrics, measure, tie_breakers
 from samesense.explanation import Explanation, by_word, check_words, described, leave_each_out
 from samesense.overlap import note_overlap
+from samesense.rules import as_read, ruled
 from samesense.runtime import ALIGNMENT, Graph, has_cuda, run_pairs, usable_threads
 from samesense.store import Files, open_folder, to_json, write_folder
-from samesense.tasks import TASKS, Calibration
-from samesense.text.batching import Limits, canonical_order
+from samesense.tasks import Calibration
+from samesense.text.batching import Limits
 from samesense.text.segmenter import Segmenter, Words
 from samesense.text.subwords import Subwords
 from samesense.text.vocabulary import Corpus, Vocabulary
@@ -62,8 +63,10 @@ class Judged:
     scores: Floats
     metrics: Metrics
 
-    def spellings(self, texts: Ints) -> list[str]:
-        return list(map(self.examples.spellings(self.ids).__getitem__, texts))
+    def spelled(self, pairs: Pairs) -> tuple[list[str], list[str]]:
+        """Both sides, as the file first wrote each text."""
+        spellings = self.examples.spellings(self.ids)
+        return [spellings[at] for at in pairs.left], [spellings[at] for at in pairs.right]
 
 
 class Matcher:
@@ -191,9 +194,8 @@ class Matcher:
     def _align(self, words: list[Words]) -> Alignment:
         if not self._graph.aligns or not all(words):
             return align(words[0], words[1])
-        corpus, sides = self.vocabulary.encode(words), (np.array([0]), np.array([1]))
-        if TASKS[self.task].symmetric:  # as the net saw them when it scored
-            sides = canonical_order(corpus, *sides)
+        corpus = self.vocabulary.encode(words)
+        sides = as_read(self.task, corpus, np.array([0]), np.array([1]))
         scores = self._graph(self._limits.arrays(corpus, *sides), ALIGNMENT)[0]
         return align(words[0], words[1], scores.T if sides[0][0] else scores)
 
@@ -204,13 +206,10 @@ class Matcher:
     def score_encoded(self, corpus: Corpus, left: Ints, right: Ints) -> Floats:
         """Every score passes through here, so the rules on blank, equal and swapped texts hold for every net."""
         scores = self._lowest(len(left))
-        open_rows = (corpus.lengths[left] > 0) & (corpus.lengths[right] > 0)
-        if self.task == "paraphrase":
-            scores[open_rows & (left == right)] = 1
-            open_rows &= left != right
-        if (blurred := corpus.blurred) is not None and self.task != "classify":
-            open_rows &= (left == right) | (blurred[left] == 0) | (blurred[left] != blurred[right])
-        left, right = left[open_rows], right[open_rows]
+        lowest, highest = ruled(self.task, corpus, left, right)
+        scores[highest] = self._labels.high
+        open_rows = ~(lowest | highest)
+        left, right = as_read(self.task, corpus, left[open_rows], right[open_rows])
         if not len(left):
             return scores
         if cut := self._limits.count_cut(corpus, left) + self._limits.count_cut(corpus, right):
@@ -218,8 +217,6 @@ class Matcher:
                 "%s reads the first %d %s of a text; cut %s",
                 self.config["net"], self._limits.longest, self.vocabulary.unit, counted(cut, "text"),
             )  # fmt: skip
-        if TASKS[self.task].symmetric:
-            left, right = canonical_order(corpus, left, right)
         copies: Ints | slice = slice(None)
         if len(left) > 1:  # copies of a pair are scored once, so they tie exactly
             codes, copies = np.unique(pair_codes(left, right), return_inverse=True)

@@ -1,7 +1,7 @@
 """A table to examples for training or evaluating: one of four shapes, with every skipped row reported."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -99,7 +99,7 @@ def read_examples(
     )
 
 
-def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> list[int]:
+def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> Sequence[int]:
     cells = {"text": texts} | {role: [table.strings(roles[role])] for role in roles.keys() & {"label", "group"}}
     skipped = {
         f"a blank {kind}": {row for column in columns for row, cell in enumerate(column) if not cell.strip()}
@@ -120,10 +120,10 @@ def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> list[int
         raise InputError(
             f"{table.name}: no row is complete; check the columns, or name them with --left, --right and --label"
         )
-    return [row for row in range(len(table)) if row not in unusable]
+    return [row for row in range(len(table)) if row not in unusable] if unusable else range(len(table))
 
 
-def _group_numbers(table: Table, column: int, rows: list[int]) -> Floats:
+def _group_numbers(table: Table, column: int, rows: Sequence[int]) -> Floats:
     names = table.strings(column)
     keys = {name: label_key(name) for name in set(names)}
     numbers: dict[str, int] = {}

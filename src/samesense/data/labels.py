@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,7 +41,7 @@ class Labels:
 
 
 class LabelColumn:
-    def __init__(self, table: Table, column: int, rows: list[int]) -> None:
+    def __init__(self, table: Table, column: int, rows: Sequence[int]) -> None:
         self.table, self.column, self.rows = table, column, rows
         strings = table.strings(column)
         self.texts = [strings[row] for row in rows]

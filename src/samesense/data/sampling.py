@@ -75,7 +75,7 @@ class Ranking:
         whole = (candidates >= 0).all(axis=1)
         if not whole.any():
             raise InputError("every query matches every candidate, so there are no negatives; add more kinds of pairs")
-        return queries[whole], candidates[whole]
+        return (queries, candidates) if whole.all() else (queries[whole], candidates[whole])
 
     def with_random_negatives(self, rng: Generator) -> Pairs:
         """The matches, and for each query `EVALUATION_NEGATIVES` distinct texts that are not, if there are so many."""

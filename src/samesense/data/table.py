@@ -1,8 +1,9 @@
 """The one reader: any source to a table with its header found, its blank rows gone and its row numbers kept."""
 
 import logging
+from array import array
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
 from dataclasses import dataclass, field
 from itertools import chain, islice
 from typing import TypedDict
@@ -40,7 +41,7 @@ class Table:
     header: list[str] | None
     columns: list[list[object]]
     is_text: bool = False
-    numbers: list[int] = field(default_factory=list)
+    numbers: MutableSequence[int] = field(default_factory=lambda: array("q"))
     """Each row's number, as a spreadsheet shows it."""
     shifted: set[int] = field(default_factory=set)
     """Rows with too many cells, which may be a text split at its commas. Their texts read as blank."""

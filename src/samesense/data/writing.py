@@ -4,15 +4,19 @@ import csv
 import gzip
 import io
 import json
+import pickle
 import re
 import sys
+import tempfile
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
+from itertools import islice
 from pathlib import Path
-from typing import IO, TextIO, cast
+from typing import IO, Any, TextIO, cast
 from uuid import uuid4
 
 from samesense.data.cells import as_number, as_text
+from samesense.data.inputs import CHUNK_ROWS
 from samesense.errors import InputError
 from samesense.notes import for_terminal
 
@@ -123,16 +127,38 @@ def _write_workbook(rows: Rows, stream: IO[bytes], path: Path) -> None:
 
 
 def _write_parquet(rows: Rows, stream: IO[bytes]) -> None:
+    """A column's type is known only after its last row, so the rows wait in a temporary file."""
     import pyarrow
     import pyarrow.parquet
 
-    def typed(cells: Sequence[object]) -> object:
-        try:
-            return pyarrow.array(cells)
-        except (pyarrow.ArrowException, OverflowError):  # a spreadsheet's column may mix numbers and words
-            return pyarrow.array([as_text(cell) for cell in cells])
+    def cells_at(place: int) -> Any:
+        waiting.seek(place)
+        return pickle.load(waiting)
 
-    header, *body = rows
-    pyarrow.parquet.write_table(
-        pyarrow.table([typed(cells) for cells in zip(*body, strict=True)], names=header), stream
-    )
+    def type_of(places: Sequence[int]) -> Any:
+        """One that holds every value exactly; None for a column that mixes, say, numbers and words."""
+        try:
+            found = {pyarrow.schema({"": pyarrow.array(cells_at(place)).type}) for place in places}
+            kind = pyarrow.unify_schemas(list(found), promote_options="permissive").types[0]
+            for place in places if len(found) > 1 else ():
+                typed(kind, cells_at(place))
+        except (pyarrow.ArrowException, OverflowError):
+            return None
+        return kind
+
+    def typed(kind: Any, cells: Sequence[object]) -> Any:
+        return pyarrow.array(map(as_text, cells), "string") if kind is None else pyarrow.array(cells).cast(kind)
+
+    rows = iter(rows)
+    header = next(rows)
+    with tempfile.TemporaryFile() as waiting:
+        columns: list[list[int]] = [[] for _ in header]
+        while block := list(islice(rows, CHUNK_ROWS)):
+            for places, cells in zip(columns, zip(*block, strict=True), strict=True):
+                places.append(waiting.tell())
+                pickle.dump(cells, waiting)
+        kinds = list(map(type_of, columns))
+        types = (pyarrow.string() if kind is None else kind for kind in kinds)
+        with pyarrow.parquet.ParquetWriter(stream, pyarrow.schema(zip(header, types, strict=True))) as writer:
+            for starts in zip(*columns, strict=True):
+                writer.write_table(pyarrow.table(list(map(typed, kinds, map(cells_at, starts))), schema=writer.schema))

@@ -38,8 +38,10 @@ class PairedWindows(nn.Module):
         any_v, real_v, right_mask = self._pooled(right, right_mask, self.right or self.left)
         if self.right is None:
             any_v, real_v = swap_halves(any_v, 2), swap_halves(real_v, 2)
-        grid = torch.maximum(real_u.unsqueeze(2) + any_v.unsqueeze(1), any_u.unsqueeze(2) + real_v.unsqueeze(1))
-        return grid.relu().permute(0, 3, 1, 2), left_mask, right_mask  # [B, maps, L, L']
+        # max(0, a, b) by ReLUs alone, whose gradient is far cheaper than a maximum's.
+        first = (real_u.unsqueeze(2) + any_v.unsqueeze(1)).relu()
+        grid = first + (any_u.unsqueeze(2) + real_v.unsqueeze(1) - first).relu()
+        return grid.permute(0, 3, 1, 2), left_mask, right_mask  # [B, maps, L, L']
 
     def _pooled(self, values: Tensor, mask: Tensor, filters: nn.Linear) -> tuple[Tensor, Tensor, Tensor]:
         # Two more positions make the last pooled row pure padding, which stands for all the rows after it.

@@ -79,8 +79,8 @@ class Net(nn.Module):
     def prepare(self, corpus: Corpus, examples: Pairs | Grouped) -> None:
         """Fill buffers from the training examples, before training starts."""
 
-    def settle(self, run: Callable[[], Tensor], share: float) -> None:
-        """Adjust the start, given a way to get outputs for a sample of training pairs, and their mean target."""
+    def settle(self, sample: Callable[[], tuple[Tensor, float]]) -> None:
+        """Adjust the start, given a way to get the outputs for some training pairs, and the mean target."""
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         raise NotImplementedError

@@ -33,11 +33,12 @@ class Comparing(Net):
         self.compares = compares
         self.embed = Embedding(settings, sizes)
 
-    def settle(self, run: Callable[[], Tensor], share: float) -> None:
+    def settle(self, sample: Callable[[], tuple[Tensor, float]]) -> None:
         """Centre the distance on the share of matches, or the first steps would wreck it to get there."""
         if self.compares and isinstance(last := self.head[-1], nn.Linear):
-            last.weight.mul_(0.7 / run().std().clamp(min=0.01))
-            last.bias.add_(torch.tensor(share).logit(eps=0.01) - run().mean())
+            outputs, share = sample()
+            last.weight.mul_(scale := 0.7 / outputs.std().clamp(min=0.01))
+            last.bias.copy_(torch.tensor(share).logit(eps=0.01) - scale * (outputs.mean() - last.bias))
 
 
 class Siamese(Comparing):

@@ -16,7 +16,7 @@ from samesense.evaluation import calibration_bins
 from samesense.explanation import Explanation, Word
 
 if TYPE_CHECKING:
-    from samesense.comparison import Result
+    from samesense.comparison.results import Result
 
 _BLUE, _RED, _GREY = "#2563eb", "#dc2626", "#9ca3af"
 _CELL = 0.34  # inches

@@ -19,7 +19,7 @@ from samesense.report import figures
 from samesense.tasks import TASKS
 
 if TYPE_CHECKING:
-    from samesense.comparison import Comparison
+    from samesense.comparison.results import Comparison
 
 _MISTAKES, _MOST_CLASSES = 50, 30
 
@@ -140,7 +140,7 @@ def _mistakes(judged: Judged, doubts: Floats, **columns: NDArray[Any]) -> Sectio
         left, right = ([examples.texts[at + first] for at in worst] for first in (0, len(doubts)))
         table = {"row": examples.numbers[worst], "left": left, "right": right}
     else:  # the pairs were drawn, and stand in no one row
-        table = {"left": judged.spellings(pairs.left), "right": judged.spellings(pairs.right)}
+        table = dict(zip(("left", "right"), judged.spelled(pairs), strict=True))
     table |= {name: column[worst] for name, column in columns.items()}
     note = "Read these first: many are wrong labels, not wrong scores." if len(worst) else "There are none."
     return Section("Most confident mistakes", note, rows=[list(table), *zip(*table.values(), strict=True)], wide=True)

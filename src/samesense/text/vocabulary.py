@@ -1,9 +1,11 @@
 """Normalised words to numbers."""
 
 from array import array
+from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
+from itertools import chain, count
 from struct import Struct
 
 import numpy as np
@@ -21,7 +23,10 @@ _ROW = Struct(f"={3 + MOST_PIECES}q")  # a position's word id, key, count of pie
 
 @dataclass(frozen=True)
 class Corpus:
-    """Encoded texts. A position (a Chinese character or a spaced word) costs four bytes: its row in `table`."""
+    """Encoded texts. A position (a Chinese character or a spaced word) costs four bytes: its row in `table`.
+
+    Row 0 is padding.
+    """
 
     words: Sequence[Words]
     table: Ints
@@ -51,34 +56,38 @@ class Vocabulary:
         self._words = {word: number for number, word in enumerate(words, RESERVED)}
         self._characters = {character: number for number, character in enumerate(characters, RESERVED)}
         self._rows = lru_cache(maxsize=1 << 16)(self._make_rows)
+        self._row = lru_cache(maxsize=1 << 16)(self._make_row)
 
     def encode(self, texts: Sequence[Words]) -> Corpus:
         packed = Packed.of(texts)
-        rows = [bytes(_ROW.size), *map(self._rows, packed.lexicon)]  # row 0 is padding
-        table = np.frombuffer(b"".join(rows), np.int64).reshape(-1, 3 + MOST_PIECES)
-        if len(table) == len(rows) and len(packed.words):  # no word has several positions
-            return Corpus(texts, table, packed.words + 1, packed.starts, packed.lengths)
-        sizes = np.array([len(row) // _ROW.size for row in rows], np.int32)
-        firsts, sizes = sizes.cumsum()[:-1], sizes[1:]
+        # Words share rows, or a large file's rare Chinese words would fill the memory with copies of their characters.
+        places: dict[bytes, int] = defaultdict(count(1).__next__)
+        rows = list(map(self._rows, packed.lexicon))
+        spellings = np.fromiter(map(places.__getitem__, chain.from_iterable(rows)), np.int32)
+        table = np.frombuffer(b"".join([bytes(_ROW.size), *places]), np.int64).reshape(-1, 3 + MOST_PIECES)
+        if 0 < len(spellings) == len(rows):  # no word has several positions
+            return Corpus(texts, table, spellings[packed.words], packed.starts, packed.lengths)
+        sizes = np.fromiter(map(len, rows), np.int32, len(rows))
+        firsts = sizes.cumsum() - sizes
         positions, lengths = array("i"), []
         for start in range(0, max(1, len(packed)), _BLOCK):
             counts = packed.lengths[start : start + _BLOCK]
             words = packed.words[runs(packed.starts[start : start + _BLOCK], counts)]
-            positions.frombytes(runs(firsts[words], spans := sizes[words]).astype(np.int32).tobytes())
+            positions.frombytes(spellings[runs(firsts[words], spans := sizes[words])].tobytes())
             lengths.append(np.concatenate(([0], spans.cumsum()))[counts.cumsum()])
             lengths[-1][1:] -= lengths[-1][:-1].copy()
         positions.append(0)
         joined = np.concatenate(lengths)
         return Corpus(texts, table, np.asarray(positions), joined.cumsum() - joined, joined)
 
-    def _make_rows(self, word: str) -> bytes:
+    def _make_rows(self, word: str) -> tuple[bytes, ...]:
         number = self._words.get(word, UNKNOWN)
-        rows = []
-        for position in word if is_han(word) else [word]:
-            pieces = [
-                self._characters.get(character, UNKNOWN) if self._characters else ord(character) + RESERVED
-                for character in position[:MOST_PIECES]
-            ]
-            padding = [PADDING] * (MOST_PIECES - len(pieces))
-            rows.append(_ROW.pack(number, stable_hash(position), len(pieces), *pieces, *padding))
-        return b"".join(rows)
+        return tuple(self._row(number, position) for position in (word if is_han(word) else [word]))
+
+    def _make_row(self, number: int, position: str) -> bytes:
+        pieces = [
+            self._characters.get(character, UNKNOWN) if self._characters else ord(character) + RESERVED
+            for character in position[:MOST_PIECES]
+        ]
+        padding = [PADDING] * (MOST_PIECES - len(pieces))
+        return _ROW.pack(number, stable_hash(position), len(pieces), *pieces, *padding)

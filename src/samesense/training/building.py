@@ -44,11 +44,11 @@ def build_net(data: Dataset, plan: Plan) -> Built:
         built = _from_pretrained(data, plan, plan.pretrained)
     else:
         built = _new(data, plan)
-    texts, limits = data.train.distinct_texts(), built.net.limits
+    texts, limits = np.arange(len(data.words)), built.net.limits
     if cut := limits.count_cut(built.corpus, texts):
         log.warning(
             "%s reads the first %d %s of a text; cut %s of %s (--set length=N reads more)",
-            plan.net, limits.longest, built.vocabulary.unit, counted(cut, "training text"), f"{len(texts):,}",
+            plan.net, limits.longest, built.vocabulary.unit, counted(cut, "text"), f"{len(texts):,}",
         )  # fmt: skip
     return built
 

@@ -3,24 +3,25 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
+from functools import partial
 from importlib.metadata import version
 from typing import Any
 
 import numpy as np
 import safetensors.numpy
 import torch
+from torch import Tensor
 
 from samesense.arrays import Floats, Ints, Named
-from samesense.errors import InputError
 from samesense.evaluation import Metrics, measure
 from samesense.matcher import CONFIG, GRAPH, TRAINED_ON, Matcher, text_files
 from samesense.nets.base import Net, TwoBranched
 from samesense.nets.catalogue import CATALOGUE
 from samesense.overlap import example_hashes
+from samesense.rules import as_read, ruled
 from samesense.runtime import Graph, run_pairs
 from samesense.store import Files, to_json
 from samesense.tasks import TASKS, Calibration
-from samesense.text.batching import canonical_order
 from samesense.text.vocabulary import Corpus
 from samesense.training.building import Built, build_net
 from samesense.training.calibration import calibrate, choose_mix
@@ -29,6 +30,7 @@ from samesense.training.dataset import Dataset
 from samesense.training.export import export
 from samesense.training.loop import History, Trainer, run_branches, run_net, uses_bf16
 from samesense.training.objectives import Objective
+from samesense.training.own_nets import check_own_net
 from samesense.training.plan import Plan
 
 _SAMPLED_PAIRS = 128
@@ -55,12 +57,13 @@ def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None) -> 
         if not plan.init:
             _settle(built.net, built.corpus, objective, plan.seed)
         if plan.net_class not in CATALOGUE.values():
-            _check_own_net(plan.net, built, data)
+            check_own_net(plan.net, built, data)
         trainer = Trainer(replace(plan, settings=built.settings), built.net, built.corpus, objective)
-        best = trainer.fit(lambda net: _judge(net, data, built.corpus, plan), checkpoint)
-        if trainer.history.interrupted:  # the other processes may be anywhere
-            return _finish(best.cpu(), built, data, plan, trainer.history)
-        return plan.processes.first(lambda: _finish(best.cpu(), built, data, plan, trainer.history))
+        sides = as_read(data.labels.task, built.corpus, data.dev.left, data.dev.right)
+        best = trainer.fit(lambda net: _judge(net, data, built.corpus, sides, plan), checkpoint)
+        finish = partial(_finish, best.cpu(), built, data, sides, plan, trainer.history)
+        # After Ctrl-C, the other processes may be anywhere.
+        return finish() if trainer.history.interrupted else plan.processes.first(finish)
 
 
 @contextmanager
@@ -77,34 +80,16 @@ def _own_torch_state(threads: int, device: torch.device) -> Iterator[None]:
 
 @torch.no_grad()
 def _settle(net: Net, corpus: Corpus, objective: Objective, seed: int) -> None:
-    sample = objective.draw(rng := np.random.default_rng(seed))
-    rows = rng.permutation(len(sample.left))[:_SAMPLED_PAIRS]
-    sides = sample.left[rows], sample.right[rows, 0]
-    net.eval().settle(lambda: run_net(net, net.limits.arrays(corpus, *sides)), float(sample.targets.mean()))
+    def sample() -> tuple[Tensor, float]:
+        epoch = objective.draw(rng := np.random.default_rng(seed))
+        rows = rng.permutation(len(epoch.left))[:_SAMPLED_PAIRS]
+        outputs = run_net(net, net.limits.arrays(corpus, epoch.left[rows], epoch.right[rows, 0]))
+        return outputs, float(epoch.targets.mean())
+
+    net.eval().settle(sample)
 
 
-@torch.no_grad()
-def _check_own_net(name: str, built: Built, data: Dataset) -> None:
-    """What the tests see to for the catalogue's nets, done now so that no training is wasted."""
-    net, corpus, dev = built.net.eval(), built.corpus, data.dev[np.arange(min(len(data.dev), _SAMPLED_PAIRS))]
-    together = run_net(net, net.limits.arrays(corpus, dev.left, dev.right))
-    if together.shape != (wanted := (len(dev), built.sizes.outputs)):
-        raise InputError(f"{name} returns {list(together.shape)} for a batch, not {list(wanted)}; see docs/nets.md")
-    shortest = (corpus.lengths[dev.left] + corpus.lengths[dev.right]).argsort()[:1]
-    alone = run_net(net, net.limits.arrays(corpus, dev.left[shortest], dev.right[shortest]))
-    if not torch.allclose(alone, together[shortest], atol=1e-4, rtol=1e-4):
-        raise InputError(
-            f"{name} scores a pair differently alone and in a batch; keep padding out with each side's mask"
-        )
-    export(net, corpus, data.train.distinct_texts())
-
-
-def _dev_sides(data: Dataset, corpus: Corpus) -> tuple[Ints, Ints]:
-    dev = data.dev
-    return canonical_order(corpus, dev.left, dev.right) if TASKS[data.labels.task].symmetric else (dev.left, dev.right)
-
-
-def _judge(net: Net, data: Dataset, corpus: Corpus, plan: Plan) -> float:
+def _judge(net: Net, data: Dataset, corpus: Corpus, sides: tuple[Ints, Ints], plan: Plan) -> float:
     """The watched dev metric. A net with two branches first gets the mix of them that suits the dev pairs."""
     task, bf16 = TASKS[data.labels.task], uses_bf16(plan.settings, plan.device)
 
@@ -112,7 +97,7 @@ def _judge(net: Net, data: Dataset, corpus: Corpus, plan: Plan) -> float:
     def run(arrays: Named) -> Floats:
         return torch.stack(run_branches(net, arrays, bf16=bf16), dim=1).cpu().numpy()
 
-    branches = np.nan_to_num(run_pairs(run, net.limits, corpus, *_dev_sides(data, corpus), threads=1))
+    branches = np.nan_to_num(run_pairs(run, net.limits, corpus, *sides, threads=1))
     outputs = branches[:, 0]
     if isinstance(net, TwoBranched):
         net.mix.fill_(mix := choose_mix(task, branches, data.dev.targets))
@@ -120,10 +105,10 @@ def _judge(net: Net, data: Dataset, corpus: Corpus, plan: Plan) -> float:
     return measure(task.name, data.dev, Calibration().apply(outputs), 0.5, data.words)[task.watched] or 0.0
 
 
-def _finish(net: Net, built: Built, data: Dataset, plan: Plan, history: History) -> Fitted:
+def _finish(net: Net, built: Built, data: Dataset, sides: tuple[Ints, Ints], plan: Plan, history: History) -> Fitted:
     task, corpus, dev = TASKS[data.labels.task], built.corpus, data.dev
     graph = Graph(model := export(net, corpus, data.train.distinct_texts()))
-    outputs = run_pairs(graph, net.limits, corpus, *_dev_sides(data, corpus), plan.threads)
+    outputs = run_pairs(graph, net.limits, corpus, *sides, plan.threads)
     calibration = calibrate(task, outputs, dev.targets)
     config = {
         "net": plan.net,
@@ -139,12 +124,12 @@ def _finish(net: Net, built: Built, data: Dataset, plan: Plan, history: History)
         "limits": asdict(net.limits),
         "calibration": asdict(calibration),
     }
-    del graph
     hashes = np.union1d(
         example_hashes(data.train, data.words, task.name),
         plan.init.trained_on() if plan.init else np.empty(0, np.int64),
     )
     parts = {GRAPH: model, TRAINED_ON: safetensors.numpy.save({"hashes": hashes})}
     parts |= text_files(data.segmenter, built.vocabulary)
-    scores = Matcher({CONFIG: to_json(config), **parts}, plan.threads).score_encoded(corpus, dev.left, dev.right)
+    scores, (lowest, highest) = calibration.apply(outputs), ruled(task.name, corpus, *sides)
+    scores[lowest], scores[highest] = 0, 1
     return Fitted(config, parts, history, measure(task.name, dev, scores, calibration.threshold, data.words))

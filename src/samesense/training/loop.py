@@ -44,6 +44,8 @@ class History:
         return int(np.argmax(self.dev)) + 1 if self.dev else 0
 
     def is_stale(self, patience: int) -> bool:
+        if max(self.dev, default=0) >= 1:  # no later epoch could be kept
+            return True
         return len(self.dev) > patience and max(self.dev[-patience:]) < max(self.dev[:-patience]) + _LEAST_GAIN
 
 

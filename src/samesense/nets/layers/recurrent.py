@@ -43,8 +43,8 @@ class BiRNN(nn.Module):
             for ahead, behind in zip(self.forwards.parameters(), self.backwards.parameters(), strict=True)
         )
         arrays = values.transpose(0, 1), inputs, recurrent, torch.cat(biases, dim=1), mask.int().sum(1).int()
-        states: Tensor = _OnnxRnn.apply(kind, hidden, *arrays)  # [L, 2, B, hidden]
-        return states.permute(2, 0, 1, 3).reshape(values.shape[0], -1, 2 * hidden)
+        states: Tensor = _OnnxRnn.apply(kind, hidden, *arrays)  # type: ignore[no-untyped-call]
+        return states.permute(2, 0, 1, 3).reshape(values.shape[0], -1, 2 * hidden)  # from [L, 2, B, hidden]
 
 
 class _OnnxRnn(torch.autograd.Function):

@@ -1,22 +1,18 @@
-"""`samesense.compare`: several nets on the same splits."""
+"""`samesense.compare`."""
 
 import hashlib
-import inspect
-import json
 import logging
-import sys
 import time
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from importlib.metadata import version
-from os import PathLike
-from pathlib import Path
 from statistics import fmean, stdev
 from typing import Any, Unpack
-from uuid import uuid4
 
 import numpy as np
 
+from samesense.comparison.record import Record, Run
+from samesense.comparison.results import Comparison, Result
 from samesense.data.examples import Examples, read_examples
 from samesense.data.formats import Source
 from samesense.data.table import ReadOptions
@@ -35,51 +31,7 @@ from samesense.training.plan import Folder, Plan, make_plan
 
 USUAL_NETS = (BASELINE, DEFAULT, "wordembed", "arc1", "arc2", "esim")
 _TIMED_PAIRS = 5000
-_LINE_START = b'{"run": "'
-Run = dict[str, Any]
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Result:
-    """One net's figures, as means over its seeds. A net that failed has `error` and no figures."""
-
-    net: str
-    error: str | None = None
-    seeds: int = 0
-    metrics: dict[str, float | None] | None = None
-    spread: dict[str, float | None] | None = None
-    """Standard deviations over the seeds; None for a single seed."""
-    dev: float | None = None
-    """The metric that stopped training, on dev data. Choose by this, and the test figures stay honest."""
-    parameters: int | None = None
-    megabytes: float | None = None
-    train_seconds: float | None = None
-    pairs_a_second: float | None = None
-
-
-@dataclass(frozen=True)
-class Comparison:
-    task: str
-    results: list[Result]
-
-    def table(self) -> list[list[str]]:
-        """A header, then a row for each net."""
-        task = TASKS[self.task]
-        names = [name for name in task.metrics if name not in ("queries", "precision", "recall")]
-        rows = [["net", *names, f"dev {task.watched}", "parameters", "MB", "training", "pairs/s"]]
-        for found in self.results:
-            if not (found.metrics and found.spread):
-                rows.append([found.net, *[""] * (len(rows[0]) - 2), f"failed: {found.error}"])
-                continue
-            quality = [
-                "undefined" if (mean := found.metrics[name]) is None
-                else f"{mean:.3f}" + ("" if found.spread[name] is None else f" ± {found.spread[name]:.3f}")
-                for name in names
-            ]  # fmt: skip
-            costs = f"{found.parameters:,}", f"{found.megabytes:.1f}", f"{found.train_seconds:,.0f} s"
-            rows.append([found.net, *quality, f"{found.dev:.3f}", *costs, f"{found.pairs_a_second:,.0f}"])
-        return rows
 
 
 def compare(
@@ -116,7 +68,7 @@ def compare(
         )
         held = read_examples(test, options, labels=data.labels, remembered=data.columns, keep_blank_texts=True)
         given = [version("samesense"), data.labels.task, data.fingerprint(), held.texts, held.targets.tolist()]
-        runs = _Record(record, hashlib.sha256(to_json(given)).hexdigest())
+        runs = Record(record, hashlib.sha256(to_json(given)).hexdigest())
         results = [_result(name, plan, seeds, data, held, runs) for name, plan in plans.items()]
     return Comparison(data.labels.task, results)
 
@@ -152,46 +104,7 @@ def _plans(
     return plans
 
 
-class _Record:
-    """Finished runs, one JSON line each: figures under a hash of the data and the plan, and none of the texts."""
-
-    def __init__(self, path: str | PathLike[str] | None, data: str) -> None:
-        self.path, self.data = None if path is None else Path(path), data
-        self.runs: dict[str, Run] = {}
-        self._append(b"")
-        for line in self.path.read_bytes().splitlines() if self.path else ():
-            if line and not line.startswith(_LINE_START[: len(line)]):
-                raise InputError(f"{path}: is not a record of comparisons; give --record another name")
-            if line.endswith(b"}}"):  # a line that an interruption cut short is passed over
-                run = json.loads(line)
-                self.runs[run["run"]] = run
-
-    def key(self, plan: Plan) -> str:
-        code = None if plan.net_class.__module__.startswith("samesense.") else _code_of(plan.net_class)
-        return hashlib.sha256(to_json([self.data, plan.epochs, code, *plan.identity()])).hexdigest()
-
-    def add(self, key: str, run: Run) -> None:
-        self.runs[key] = run
-        self._append(b"\n" + to_json({"run": key, **run}))
-
-    def _append(self, content: bytes) -> None:
-        try:
-            if self.path:
-                with self.path.open("ab") as stream:
-                    stream.write(content)
-        except OSError as error:
-            raise InputError(f"{self.path}: cannot be written ({error.strerror}); choose another --record") from None
-
-
-def _code_of(net_class: type[Net]) -> str:
-    """So that an edited net of the user's is run again. Where there is no source to tell by, it always is."""
-    try:
-        return inspect.getsource(sys.modules[net_class.__module__])
-    except (OSError, TypeError, KeyError):
-        return uuid4().hex
-
-
-def _result(name: str, plan: Plan, seeds: int, data: Dataset, test: Examples, record: _Record) -> Result:
+def _result(name: str, plan: Plan, seeds: int, data: Dataset, test: Examples, record: Record) -> Result:
     runs = []
     for seed in range(seeds):
         if (key := record.key(seeded := replace(plan, seed=seed))) in record.runs:
@@ -236,7 +149,7 @@ def _run(plan: Plan, data: Dataset, test: Examples) -> Run:
         "parameters": matcher.config["parameters"],
         "megabytes": sum(map(len, matcher.files.values())) / 1e6,
         "train_seconds": seconds,
-        "pairs_a_second": _speed(matcher, judged.spellings(timed.left), judged.spellings(timed.right)),
+        "pairs_a_second": _speed(matcher, *judged.spelled(timed)),
         "metrics": metrics,
     }
 

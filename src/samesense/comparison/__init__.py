@@ -1,0 +1,1 @@
+"""Several nets on the same splits."""
