@@ -1,7 +1,6 @@
 """An FAQ's build time, memory and latency by size, beside sentence-transformers with the same encoder."""
 
 import argparse
-import csv
 import tempfile
 import time
 from collections.abc import Callable
@@ -10,7 +9,7 @@ from statistics import median
 
 from faq_accuracy import banking77
 from processes import run_samesense
-from synthetic import questions
+from synthetic import english, sheet, write_sheet
 
 from samesense import Faq
 from samesense.search.encoder import ENGLISH
@@ -46,17 +45,13 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--entries", type=int, nargs="*", default=[1000, 10_000, 100_000])
     given = parser.parse_args()
-    sheet, test = banking77(given.data)
-    sheets = {"BANKING77": [(text, f"About {intent}") for text, intent in sheet]}
-    sheets |= {
-        f"{n:,} entries": [(q, f"Answer {at}") for at, q in enumerate(questions(given.data, n))] for n in given.entries
-    }
+    train, test = banking77(given.data)
+    sheets = {"BANKING77": [(text, f"About {intent}") for text, intent in train]}
+    sheets |= {f"{n:,} entries": sheet(english(given.data), n) for n in given.entries}
     with tempfile.TemporaryDirectory() as scratch:
         built = {}
         for number, (title, rows) in enumerate(sheets.items()):  # before torch is imported: children inherit its memory
-            file, folder = Path(scratch, "sheet.csv"), Path(scratch, str(number))
-            with file.open("w", encoding="utf-8", newline="") as stream:
-                csv.writer(stream).writerows([("question", "answer"), *rows])
+            file, folder = write_sheet(Path(scratch, "sheet.csv"), rows), Path(scratch, str(number))
             build = run_samesense("faq", "build", file, "--out", folder, "--encoder", ENGLISH)
             built[title] = folder, build, run_samesense("faq", "ask", folder, "where is my card")
         print("| FAQ | Build | Its memory | `faq ask` | Its memory | One question | sentence-transformers | Ratio |")

@@ -1,9 +1,12 @@
-"""A command's time and peak memory, on Linux."""
+"""Commands as whole processes, with their time and peak memory, on Linux."""
 
 import os
 import subprocess
 import sys
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
 
 
 def run_python(*arguments: object) -> tuple[float, float]:
@@ -18,3 +21,18 @@ def run_python(*arguments: object) -> tuple[float, float]:
 
 def run_samesense(*arguments: object) -> tuple[float, float]:
     return run_python("-m", "samesense", *arguments)
+
+
+def samesense_output(*arguments: str) -> str:
+    return subprocess.check_output([sys.executable, "-m", "samesense", *arguments], encoding="utf-8")
+
+
+@contextmanager
+def serving(folder: Path) -> Iterator[tuple[int, int]]:
+    """The process id and the loopback port of a server."""
+    command = [sys.executable, "-m", "samesense", "serve", folder, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
+        try:
+            yield server.pid, int(server.stderr.readline().rsplit(":", 1)[1])
+        finally:
+            server.terminate()

@@ -25,7 +25,7 @@ def scoring(folder: Path, given: argparse.Namespace) -> None:
 
 
 def training(folder: Path, given: argparse.Namespace) -> None:
-    """Stops a minute into the first epoch."""
+    """Stops some way into the first epoch."""
     path = synthetic.write_pairs(folder / "a.tsv", synthetic.chinese(given.data), given.pairs, labelled=False)
     started, times = time.perf_counter(), []
     import samesense
@@ -33,8 +33,10 @@ def training(folder: Path, given: argparse.Namespace) -> None:
 
     def timed_step(trainer: Trainer, horizon: float, step: object = Trainer._step) -> None:
         step(trainer, horizon)
+        if trainer.plan.net != given.net:  # the baseline
+            return
         times.append(time.perf_counter())
-        if times[-1] > times[0] + 60:
+        if times[-1] > times[0] + given.seconds:
             pairs = (len(times) - 1) * (trainer.settings.batch_size // 11 * 11)
             print(
                 f"train, {given.pairs:,} pairs, ten negatives each: first step after {times[0] - started:.0f} s, then "
@@ -46,7 +48,7 @@ def training(folder: Path, given: argparse.Namespace) -> None:
     Trainer._step = timed_step
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
     logging.getLogger("gensim").setLevel(logging.ERROR)
-    samesense.train(path, net=given.net, settings={"negatives": 10}, baseline=False)
+    samesense.train(path, net=given.net, settings={"negatives": 10})
 
 
 if __name__ == "__main__":
@@ -55,6 +57,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--pairs", type=int, default=4_500_000)
     parser.add_argument("--net", default="swift")
+    parser.add_argument("--seconds", type=int, default=60, help="of the first epoch to watch")
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         {"scoring": scoring, "training": training}[given.part](Path(name), given)

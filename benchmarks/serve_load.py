@@ -4,13 +4,13 @@ import argparse
 import http.client
 import json
 import re
-import subprocess
-import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import cycle, pairwise
 from pathlib import Path
 from statistics import quantiles
+
+from processes import serving
 
 from samesense.example.help_desk import questions
 
@@ -35,27 +35,18 @@ def main() -> None:
     path = "/ask" if (given.folder / "faq.json").exists() else "/score"
     pairs = pairwise(row["text"] for row in questions())
     bodies = [json.dumps({"question": pair[0]} if path == "/ask" else {"pairs": [pair]}) for pair in pairs]
-    command = [sys.executable, "-m", "samesense", "serve", given.folder, "--port", "0"]
-    with (
-        subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server,
-        ThreadPoolExecutor(given.clients) as pool,
-    ):
-        try:
-            port = int(server.stderr.readline().rsplit(":", 1)[1])
-            for _ in range(3):
-                jobs = [
-                    pool.submit(client, port, path, bodies[n :: given.clients], given.seconds)
-                    for n in range(given.clients)
-                ]
-                times, statuses = zip(*(reply for job in jobs for reply in job.result()), strict=True)
-                kilobytes = int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{server.pid}/status").read_text())[0])
-                print(
-                    f"{path}: {len(times) / given.seconds:,.0f} requests a second, "
-                    f"p99 {1000 * quantiles(times, n=100)[-1]:.0f} ms, "
-                    f"{sum(status != 200 for status in statuses)} errors, {kilobytes / 1024:.0f} MB"
-                )
-        finally:
-            server.terminate()
+    with serving(given.folder) as (pid, port), ThreadPoolExecutor(given.clients) as pool:
+        for _ in range(3):
+            jobs = [
+                pool.submit(client, port, path, bodies[n :: given.clients], given.seconds) for n in range(given.clients)
+            ]
+            times, statuses = zip(*(reply for job in jobs for reply in job.result()), strict=True)
+            kilobytes = int(re.findall(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[0])
+            print(
+                f"{path}: {len(times) / given.seconds:,.0f} requests a second, "
+                f"p99 {1000 * quantiles(times, n=100)[-1]:.0f} ms, "
+                f"{sum(status != 200 for status in statuses)} errors, {kilobytes / 1024:.0f} MB"
+            )
 
 
 if __name__ == "__main__":

@@ -38,13 +38,24 @@ def questions(data: Path, count: int) -> list[str]:
     return list(islice(english(data), count))
 
 
+def sheet(texts: Iterator[str], count: int) -> list[tuple[str, str]]:
+    """An FAQ's questions and answers, with one phrasing an entry."""
+    return [(text, f"Answer {at}") for at, text in enumerate(islice(texts, count))]
+
+
+def write_sheet(path: Path, rows: list[tuple[str, str]]) -> Path:
+    with path.open("w", encoding="utf-8", newline="") as stream:
+        csv.writer(stream).writerows([("question", "answer"), *rows])
+    return path
+
+
 def write_pairs(path: Path, texts: Iterator[str], count: int, *, labelled: bool = True, joined: int = 1) -> Path:
-    """Every second pair, the one labelled 1, shares a start. A text is so many questions, `joined`."""
+    """Every second pair shares a start, and has the label 1 but for a few slips. A text is `joined` questions."""
     with path.open("w", encoding="utf-8") as stream:
         stream.write("left\tright\tlabel\n" if labelled else "query\treply\n")
         for row in range(count):
             left, right = (" ".join(islice(texts, joined)).replace('"', "") for _ in range(2))
             if row % 2:
                 right = left[: len(left) // 2].rsplit(" ", 1)[0] + " " + right[len(right) // 2 :].split(" ", 1)[-1]
-            stream.write(f"{left}\t{right}\t{row % 2}\n" if labelled else f"{left}\t{right}\n")
+            stream.write(f"{left}\t{right}\t{(row + (row % 11 == 0)) % 2}\n" if labelled else f"{left}\t{right}\n")
     return path

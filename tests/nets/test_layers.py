@@ -1,5 +1,6 @@
 """Each fast layer against its slow, obvious form."""
 
+import onnx
 import pytest
 import torch
 from torch import nn
@@ -13,6 +14,8 @@ from samesense.nets.layers.masking import MaskedBatchNorm, masked_max, masked_me
 from samesense.nets.layers.recurrent import BiRNN
 from samesense.nets.rdn_mesim import DenseBlock
 from samesense.nets.settings import VectorSettings
+from samesense.runtime import Graph
+from samesense.training.export import checked_graph
 
 LENGTHS = torch.tensor([5, 1, 7, 2])
 MASK = torch.arange(7) < LENGTHS[:, None]
@@ -34,6 +37,15 @@ def test_bilstm_equals_an_lstm_on_packed_sequences(values, training):
     torch.testing.assert_close(found, expected)
     direction = torch.randn_like(found)
     torch.testing.assert_close(*(torch.autograd.grad(outputs, values, direction) for outputs in (found, expected)))
+
+
+@pytest.mark.parametrize("cell", [nn.LSTM, nn.GRU])
+def test_an_exported_birnn_is_one_operator_with_the_same_states(values, cell):
+    layer, arrays = BiRNN(6, 3, cell), {"values": values.detach().numpy(), "mask": MASK.numpy()}
+    traced = {name: array[:2, :5] for name, array in arrays.items()}
+    model = checked_graph(layer, [traced], {name: {0: "batch", 1: "length"} for name in arrays})
+    assert [node.op_type for node in onnx.load_from_string(model).graph.node].count(cell.__name__) == 1
+    assert Graph(model)(arrays) == pytest.approx(layer(values, MASK).detach().numpy(), abs=1e-6)
 
 
 def test_batch_norm_counts_real_tokens_only(values):

@@ -46,3 +46,11 @@ def test_packed_texts_equal_the_plain_ones_across_blocks(monkeypatch):
     assert packing.fingerprints(packed).tolist() == packing.fingerprints(plain).tolist()
     assert packed.counts(every)["a"] == 2
     np.testing.assert_equal(reader.encode(packed).arrays(every, 1, None), expected)
+
+
+def test_unknown_chinese_words_share_their_characters_rows():
+    words = [a + b for a in "甲乙丙丁" for b in "甲乙丙丁"]
+    corpus = Vocabulary(["甲乙"], []).encode([(word,) for word in words])
+    assert len(corpus.table) == 1 + 4 + 2
+    keys = corpus.arrays(np.arange(len(words)), 1, None)["keys"]
+    assert keys.tolist() == [list(map(stable_hash, word)) for word in words]

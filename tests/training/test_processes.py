@@ -12,7 +12,8 @@ import samesense
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="torchrun's rendezvous differs elsewhere")
 SCRIPT = """
-import json, os, sys
+import atexit, glob, json, os, sys
+atexit.register(lambda: print("left:", *map(next, map(open, glob.glob("/proc/self/task/*/comm"))), file=sys.stderr))
 import samesense
 from samesense.training.processes import Processes
 
@@ -66,9 +67,11 @@ def test_torchrun_shares_each_batch_writes_one_folder_and_resumes(tmp_path):
     printed = launch(torchrun, tmp_path, "script.py", json.dumps(options))
 
     first, second = (json.loads((tmp_path / f"rows{rank}.json").read_bytes()) for rank in (0, 1))
+    assert len(samesense.load(tmp_path / "broken").config["training"]["watched"]) == 3
     batches = len(first) // 3
     assert sorted(row for batch in first[:batches] + second[:batches] for row in batch) == list(range(1000))
     assert printed.count("saved to whole") == 1
+    assert (printed.count("left:"), printed.count("gloo_runloop")) == (2, 0)  # such a thread can abort the exit
     assert {path.name for path in tmp_path.iterdir() if path.is_dir() or "checkpoint" in path.name} == {
         "whole",
         "broken",

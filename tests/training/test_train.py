@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+from functools import partial
 from random import Random
 
 import numpy as np
@@ -53,7 +54,9 @@ def test_early_stopping_restores_the_best_weights(monkeypatch):
     assert stopped.score(PROBES).tolist() == scripted(0.6, 0.9).score(PROBES).tolist()
 
 
-def test_ctrl_c_saves_a_usable_model_and_resume_ends_like_an_unbroken_run(tmp_path, monkeypatch):
+@pytest.mark.parametrize("tuned", [True, False])
+def test_ctrl_c_saves_a_usable_model_and_resume_ends_like_an_unbroken_run(tmp_path, monkeypatch, tuned):
+    fit = partial(train, changes={"tune_vectors": tuned})
     step = Trainer._step
 
     def interrupted(self, horizon):
@@ -64,12 +67,13 @@ def test_ctrl_c_saves_a_usable_model_and_resume_ends_like_an_unbroken_run(tmp_pa
     with monkeypatch.context() as patch:
         patch.setattr(Trainer, "_step", interrupted)
         with pytest.raises(KeyboardInterrupt):
-            train(out=tmp_path / "model", epochs=3)
-    assert samesense.load(tmp_path / "model").score(PROBES).tolist() == train(epochs=1).score(PROBES).tolist()
+            fit(out=tmp_path / "model", epochs=3)
+    assert samesense.load(tmp_path / "model").score(PROBES).tolist() == fit(epochs=1).score(PROBES).tolist()
     with pytest.raises(InputError, match="other data or settings"):
-        train(out=tmp_path / "model", epochs=3, resume=True, seed=5)
-    resumed, unbroken = train(out=tmp_path / "model", epochs=3, resume=True), train(epochs=3)
+        fit(out=tmp_path / "model", epochs=3, resume=True, seed=5)
+    resumed, unbroken = fit(out=tmp_path / "model", epochs=3, resume=True), fit(epochs=3)
     assert resumed.config == unbroken.config
+    assert len(resumed.config["training"]["watched"]) == 3
     assert resumed.score(PROBES).tolist() == unbroken.score(PROBES).tolist()
     assert [path.name for path in tmp_path.iterdir()] == ["model"]
 
@@ -99,6 +103,18 @@ def test_a_killed_process_resumes_to_the_same_model(run, tmp_path):
     assert "already finished" in run(*command, "--out", tmp_path / "killed", "--resume").err
     run(*command, "--out", tmp_path / "unbroken")
     assert samesense.load(tmp_path / "killed").files == samesense.load(tmp_path / "unbroken").files
+    assert len(samesense.load(tmp_path / "killed").config["training"]["watched"]) == 5
+
+
+def test_training_ends_at_a_perfect_dev_figure():
+    dev = [("buy apple", "buy apple", 1), ("buy apple", "some pear", 0)]
+    assert train(fruit_pairs(200), dev=dev, net="lexical", epochs=5).config["training"]["watched"] == [1]
+
+
+def test_the_closing_figures_are_those_of_the_saved_model():
+    dev = [*fruit_pairs(60, seed=4), ("buy apple", "Buy apple!", 0), ("\u200b", "some pear", 1)]
+    matcher = train(fruit_pairs(200), dev=dev, net="lexical", epochs=1)
+    assert matcher.evaluate(dev) == pytest.approx({"rows": 62, **matcher.config["training"]["dev"]["lexical"]})
 
 
 def test_evaluate_points_to_rows_that_training_saw(caplog):

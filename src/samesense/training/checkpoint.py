@@ -9,7 +9,7 @@ from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
-from torch import Tensor, nn
+from torch import Size, Tensor, nn
 from torch.optim import Optimizer
 
 from samesense.errors import InputError
@@ -28,25 +28,18 @@ class Checkpoint:
         self.processes.first(lambda: self._write(nets, optimizer, history))
 
     def _write(self, nets: Mapping[str, nn.Module], optimizer: Optimizer, history: Mapping[str, Any]) -> None:
-        tensors = nn.ModuleDict(nets).state_dict()
+        tensors = _distinct(nets)
         for at, state in optimizer.state_dict()["state"].items():
             tensors |= {f"optimizer.{at}.{key}": value for key, value in state.items() if value is not None}
         draft = self.path.with_name(self.path.name + ".partial")
         try:
-            with draft.open("wb") as stream:
-                stream.write(
-                    safetensors.torch.save(
-                        {name: tensor.cpu() for name, tensor in tensors.items()},
-                        {"run": self.run, "history": json.dumps(history)},
-                    )
-                )
-                stream.flush()
+            notes = {"run": self.run, "history": json.dumps(history)}
+            safetensors.torch.save_file({name: tensor.cpu() for name, tensor in tensors.items()}, draft, notes)
+            with draft.open("ab") as stream:
                 os.fsync(stream.fileno())
             draft.replace(self.path)
-        except OSError as error:
-            raise InputError(
-                f"{self.path}: cannot be written ({error.strerror}); make room, then give --resume"
-            ) from None
+        except (OSError, SafetensorError) as error:
+            raise InputError(f"{self.path}: cannot be written ({error}); make room, then give --resume") from None
         finally:
             draft.unlink(missing_ok=True)
 
@@ -71,12 +64,26 @@ class Checkpoint:
         for name in [name for name in tensors if name.startswith("optimizer.")]:
             _, at, key = name.split(".")
             state.setdefault(int(at), {})[key] = tensors.pop(name)
-        try:
-            nn.ModuleDict(nets).load_state_dict(tensors)
-        except RuntimeError:
-            raise InputError(
-                f"{self.path}: does not fit this net or these --vectors; delete it to start anew"
-            ) from None
+        own = _distinct(nets)
+        if _shapes(own) != _shapes(tensors):
+            raise InputError(f"{self.path}: does not fit this net or these --vectors; delete it to start anew")
+        for name, tensor in own.items():
+            tensor.copy_(tensors[name])
         optimizer.load_state_dict(optimizer.state_dict() | {"state": state})
         history: dict[str, Any] = json.loads(notes["history"])
         return history
+
+
+def _distinct(nets: Mapping[str, nn.Module]) -> dict[str, Tensor]:
+    """The nets' weights and buffers. A frozen weight stands once, since it is the same in all of them."""
+    first, *_ = nets
+    return {
+        f"{title}.{name}": tensor.detach()
+        for title, net in nets.items()
+        for name, tensor in net.state_dict(keep_vars=True).items()
+        if title == first or tensor.requires_grad or not isinstance(tensor, nn.Parameter)
+    }
+
+
+def _shapes(tensors: Mapping[str, Tensor]) -> dict[str, Size]:
+    return {name: tensor.shape for name, tensor in tensors.items()}

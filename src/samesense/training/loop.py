@@ -76,6 +76,12 @@ def uses_bf16(settings: Settings, device: torch.device) -> bool:
     return settings.bf16 and bool(torch.cpu._is_avx512_bf16_supported())
 
 
+def _copy(net: Net) -> Net:
+    """It shares the frozen weights: a token table can be most of a pretrained model."""
+    frozen = {id(weight): weight for weight in net.parameters() if not weight.requires_grad}
+    return deepcopy(net, frozen).eval()
+
+
 class Trainer:
     """Trains a net until its dev figure stops rising. What is judged and kept is a moving average of its weights."""
 
@@ -84,8 +90,8 @@ class Trainer:
         self.settings = settings = plan.settings
         if plan.processes.count > 1:  # other machines may have rounded the start differently
             net.load_state_dict(plan.processes.first(net.state_dict))
-        self.best, self.average = deepcopy(net).eval(), deepcopy(net).to(plan.device).eval()
         self.net, self.history = net.to(plan.device).train(), History()
+        self.best, self.average = _copy(net), _copy(net)
         self._bf16 = uses_bf16(settings, plan.device)
         tuned = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
         self._tuned = list(tuned.values())

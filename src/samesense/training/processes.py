@@ -5,6 +5,7 @@ import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import timedelta
+from importlib import import_module
 from typing import Any, TypeVar
 
 import torch
@@ -71,6 +72,9 @@ def launched() -> Processes:
         return Processes()
     rank = _variable(["RANK", "OMPI_COMM_WORLD_RANK", "PMI_RANK"], 0)
     if not distributed.is_initialized():  # it then stays up: a script may train again, and a port binds only once
+        # Imported later, as an optimizer would, this module keeps the group alive in its default arguments. The group's
+        # threads then outlive the interpreter, and now and then abort a finished run.
+        import_module("torch.distributed.nn")
         backend = "cpu:gloo,cuda:nccl" if torch.cuda.is_available() and distributed.is_nccl_available() else "gloo"
         distributed.init_process_group(backend, timeout=_LONGEST_WAIT, world_size=count, rank=rank)
         atexit.register(distributed.destroy_process_group)
