@@ -4,7 +4,6 @@ import argparse
 import csv
 import json
 from collections import defaultdict
-from functools import cache
 from pathlib import Path
 from random import Random
 from statistics import mean
@@ -13,7 +12,6 @@ import numpy as np
 
 from samesense import Faq
 from samesense.search.encoder import Encoder
-from samesense.training import encoders
 
 Rows = list[tuple[str, str]]
 
@@ -49,7 +47,7 @@ def encode_each_text_once() -> None:
             vectors.update(zip(new, encode(self, new), strict=True))
         return np.stack([vectors[text] for text in texts])
 
-    Encoder.encode, encoders.export_encoder = remembering, cache(encoders.export_encoder)
+    Encoder.encode = remembering
 
 
 def measure(sheet: Rows, questions: Rows, encoder: str, threads: int | None) -> dict[str, float]:

@@ -1,13 +1,17 @@
 """Folders of every released format open in every later release. Add a folder for a new format; never change one."""
 
 import json
+from itertools import filterfalse
 from pathlib import Path
 
 import pytest
+import torch
 from toys import fruit_pairs
 
 import samesense
 from samesense.store import FORMAT
+from samesense.training.export import exported_weights
+from samesense.training.lanes import is_statistic
 
 SAVED = Path(__file__).parent / "saved"
 pytestmark = pytest.mark.parametrize("folder", [SAVED / f"format-{number}" for number in range(1, FORMAT + 1)])
@@ -19,9 +23,12 @@ def expected(folder, kind):
 
 @pytest.mark.parametrize("kind", ["matcher", "transformer"])
 def test_a_saved_matcher_can_be_trained_further(folder, kind):
-    settings, pairs = {"learning_rate": 1e-9, "min_count": 1000}, [row["pair"] for row in expected(folder, kind)]
-    further = samesense.train(fruit_pairs(100, seed=6), init=folder / kind, settings=settings, epochs=1, baseline=False)
-    assert further.score(pairs).argsort().tolist() == samesense.load(folder / kind).score(pairs).argsort().tolist()
+    saved, settings = samesense.load(folder / kind), {"learning_rate": 1e-9, "min_count": 1000}
+    further = samesense.train(fruit_pairs(100, seed=6), init=saved, settings=settings, epochs=1, baseline=False)
+    before, after = (exported_weights(matcher.files["model.onnx"]) for matcher in (saved, further))
+    assert before.keys() == after.keys() != set()
+    for name in filterfalse(is_statistic, before):
+        torch.testing.assert_close(after[name], before[name], msg=name)
 
 
 @pytest.mark.parametrize("kind", ["matcher", "transformer"])

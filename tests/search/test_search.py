@@ -6,13 +6,13 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from samesense import InputError
+from samesense.pretrained import encoder_files
 from samesense.search import grams
 from samesense.search import index as indexing
 from samesense.search.encoder import ENGLISH, MULTILINGUAL, Encoder, default_encoder
 from samesense.search.grams import count_grams
 from samesense.search.index import Features, Index
 from samesense.text.segmenter import Segmenter
-from samesense.training.encoders import export_encoder
 
 
 @pytest.mark.parametrize(
@@ -60,7 +60,7 @@ def test_neighbours_find_planted_twins(monkeypatch, exact_up_to, signal):
 
 @pytest.fixture(scope="module")
 def encode(encoder):
-    return Encoder(export_encoder(str(encoder)), Segmenter(), 1).encode
+    return Encoder(encoder_files(encoder, [])[1], Segmenter(), 1).encode
 
 
 def test_the_encoder_agrees_with_transformers(encoder, encode):
@@ -85,9 +85,9 @@ def test_the_encoder_says_what_it_cut(encode, caplog):
 
 def test_a_mistyped_folder_is_not_tried_on_the_hub(tmp_path):
     with pytest.raises(InputError, match="no such folder"):
-        export_encoder(str(tmp_path / "missing"))
+        encoder_files(tmp_path / "missing", [])
     with pytest.raises(InputError, match=r"cannot use .* choose another --encoder"):
-        export_encoder(str(tmp_path))
+        encoder_files(tmp_path, [])
 
 
 @pytest.mark.parametrize(

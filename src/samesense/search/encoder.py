@@ -1,5 +1,6 @@
 """A pretrained sentence encoder, run by ONNX Runtime."""
 
+import json
 import logging
 import re
 from collections.abc import Sequence
@@ -17,7 +18,7 @@ from samesense.text.packing import stable_hash
 from samesense.text.scripts import HAN
 from samesense.text.segmenter import Segmenter
 
-GRAPH, TOKENIZER = "encoder.onnx", "tokenizer.json"
+GRAPH, TOKEN_TABLE, TOKENIZER = "encoder.onnx", "tokens.safetensors", "tokenizer.json"
 ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 _STRAY_SPACE = re.compile(rf"(?<=[{HAN}]) | (?=[{HAN}])|[\ud800-\udfff]")
@@ -42,12 +43,19 @@ def default_encoder(texts: Sequence[str]) -> str:
 
 class Encoder:
     def __init__(self, files: Files, segmenter: Segmenter, threads: int) -> None:
-        self.files = {name: files[name] for name in (GRAPH, TOKENIZER)}
+        self.files = {name: files[name] for name in (GRAPH, TOKEN_TABLE, TOKENIZER)}
         self._fold, self._threads = segmenter.fold, threads
 
     @cached_property
     def _graph(self) -> Graph:
         return Graph(self.files[GRAPH], threads=self._threads)
+
+    @cached_property
+    def _table(self) -> Floats:
+        """Most of a multilingual model. It is read in place, where ONNX Runtime and safetensors would copy it."""
+        content = self.files[TOKEN_TABLE]
+        start = 8 + int.from_bytes(content[:8], "little")
+        return np.frombuffer(content, "<f4", offset=start).reshape(json.loads(content[8:start])["tokens"]["shape"])
 
     @cached_property
     def _tokenizer(self) -> Any:
@@ -84,7 +92,7 @@ class Encoder:
             mask = np.arange(lengths[batch].max()) < lengths[batch, None]
             ids = np.zeros(mask.shape, np.int64)
             ids[mask] = [number for row in batch for number in tokens[row].ids]
-            return graph({"ids": ids, "mask": mask.astype(np.int64)})
+            return graph({"tokens": self._table[ids], "mask": mask.astype(np.int64)})
 
         batches = list(like_length_batches(lengths, 0 * lengths, rows=64, tokens=1024))
         vectors = np.concatenate([run(batch) for batch in batches])[np.concatenate(batches).argsort()]

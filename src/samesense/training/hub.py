@@ -7,8 +7,6 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-
 from samesense.errors import InputError, quote
 
 _WANTED = ["*.json", "*.txt", "*.model", "model.safetensors"]
@@ -23,6 +21,8 @@ class Pretrained:
     folder: Path
     option: str
     """The option that named it, for messages."""
+    revision: str | None = None
+    """The hub's commit; None for a folder, whose files may change."""
 
     @classmethod
     def fetch(cls, name: str, option: str) -> "Pretrained":
@@ -37,12 +37,13 @@ class Pretrained:
         if not is_cached:
             log.warning("downloading %s from huggingface.co%s", name, without)
         try:
-            return cls(name, Path(snapshot_download(name, allow_patterns=_WANTED, local_files_only=is_cached)), option)
+            folder = Path(snapshot_download(name, allow_patterns=_WANTED, local_files_only=is_cached))
         except (OSError, ValueError) as error:
             raise InputError(
                 f"cannot download {name} ({type(error).__name__}); check the name and the network, "
                 f"or give {option} a folder{without}"
             ) from None
+        return cls(name, folder, option, revision=folder.name)
 
     @contextmanager
     def opened(self) -> Iterator[Any]:
@@ -63,7 +64,7 @@ class Pretrained:
     def model(self, kind: str = "AutoModel", **options: object) -> Any:
         with self.opened() as transformers:
             return getattr(transformers, kind).from_pretrained(
-                self.folder, use_safetensors=True, attn_implementation="eager", dtype=torch.float32, **_SAFELY | options
+                self.folder, use_safetensors=True, attn_implementation="eager", dtype="float32", **_SAFELY | options
             )
 
     def tokenizer(self) -> tuple[Any, int]:

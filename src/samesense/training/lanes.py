@@ -27,7 +27,7 @@ Loss = Callable[[Net, Ints], Iterator[Tensor]]
 
 
 @contextmanager
-def lanes(net: Net, count: int, loss: Loss, rng: Generator) -> Iterator[Callable[[Ints], float]]:
+def lanes(net: Net, count: int, threads: int, loss: Loss, rng: Generator) -> Iterator[Callable[[Ints], float]]:
     """Gives a function that sets the net's gradients from some rows, and returns their loss."""
     weights = [weight for weight in net.parameters() if weight.requires_grad]
     # Only the first lane keeps running statistics; the others write theirs to copies.
@@ -51,13 +51,13 @@ def lanes(net: Net, count: int, loss: Loss, rng: Generator) -> Iterator[Callable
         return float(sum(terms))
 
     _keep_freed_memory()
-    threads = torch.get_num_threads()
+    before = torch.get_num_threads()
     torch.set_num_threads(max(1, threads // count))
     try:
         with ThreadPoolExecutor(max(1, count - 1)) as pool:
             yield gradient
     finally:
-        torch.set_num_threads(threads)
+        torch.set_num_threads(before)
 
 
 def may_use_lanes(net: Net) -> bool:

@@ -25,6 +25,7 @@ from samesense.training.progress import epoch_bar
 
 _FEWEST_STEPS, _SMALLEST_BATCH = 40, 16  # in an epoch; in pairs
 _PATIENT_STEPS, _MOST_PATIENCE = 400, 8  # short epochs say little, so patience lasts about so many steps
+_SMALLEST_LANE = 8  # in pairs
 _AVERAGE_EVERY = 4
 _LEAST_GAIN = 5e-4  # a smaller gain on dev still moves the best weights, but does not renew patience
 log = logging.getLogger(__name__)
@@ -149,10 +150,10 @@ class Trainer:
         width = epoch.right.shape[1]
         pairs = min(self.settings.batch_size, max(_SMALLEST_BATCH, epoch.right.size // _FEWEST_STEPS))
         horizon = self.settings.averaging * epoch.right.size / pairs
-        count = min(
-            torch.get_num_threads(), self.settings.lanes, pairs // processes.count // max(width, _SMALLEST_BATCH)
-        )
-        count = max(1, count * may_use_lanes(self.net))
+        threads, count = torch.get_num_threads(), 1
+        if may_use_lanes(self.net):  # on a smaller part of a batch, a further thread costs more than it does
+            threads = max(1, min(threads, pairs // processes.count // _SMALLEST_LANE))
+            count = max(1, min(threads, self.settings.lanes, pairs // processes.count // width))
 
         def plain_loss(net: Net, arrays: Named, rows: Ints) -> Tensor:
             losses = [
@@ -167,7 +168,7 @@ class Trainer:
             return with_adversary(net, lambda: plain_loss(net, arrays, rows), self.settings)
 
         title = f"{self.plan.net} epoch {number}"
-        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, loss, own_rng) as gradient:
+        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, threads, loss, own_rng) as gradient:
             for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
                 own = processes.share(rows)
                 if not isfinite(total := total + processes.add_up(gradient(own) if len(own) else 0.0, self._tuned)):
