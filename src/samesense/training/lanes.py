@@ -47,7 +47,8 @@ def lanes(net: Net, count: int, threads: int, loss: Loss, rng: Generator) -> Ite
         others = [pool.submit(run, copies[lane], rows[lane::used]) for lane in range(1, used)]
         terms, gradients = zip(*chain(run(net, rows[::used]), *(other.result() for other in others)), strict=True)
         for weight, *parts in zip(weights, *gradients, strict=True):
-            weight.grad = reduce(torch.add, parts).contiguous()
+            parts.sort(key=lambda part: part.is_sparse)  # torch adds sparse to dense, but not the other way round
+            weight.grad = reduce(torch.add, parts).to_dense().contiguous()
         return float(sum(terms))
 
     _keep_freed_memory()

@@ -64,7 +64,8 @@ class Embedding(nn.Module):
     def word_vectors(self, tokens: Tokens) -> Tensor:
         ids = tokens.ids
         known = (ids != UNKNOWN) & (ids < self.first_spare)
-        vectors = functional.embedding(ids * known, self.words, PADDING)
+        # Dense, the gradient would be a whole table of zeros for each side and lane.
+        vectors = functional.embedding(ids * known, self.words, PADDING, sparse=self.training and ids.is_cpu)
         if self.has_spare:
             spare = functional.embedding((ids - self.first_spare).clamp(min=0), self.spare)
             vectors = vectors + spare * (ids >= self.first_spare).unsqueeze(-1)
