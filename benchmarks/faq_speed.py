@@ -12,7 +12,7 @@ from processes import run_samesense
 from synthetic import english, sheet, write_sheet
 
 from samesense import Faq
-from samesense.search.encoder import ENGLISH
+from samesense.pretrained import ENGLISH
 
 
 def milliseconds(ask: Callable[[str], object], asked: list[str]) -> float:

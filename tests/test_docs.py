@@ -3,18 +3,23 @@
 import csv
 import os
 import re
+import shlex
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
+import pandas as pd
 import pyarrow.parquet
 import pytest
-from toys import fruit_pairs, tiny_matcher
+from toys import SHEET, fruit_bert, fruit_pairs, tiny_matcher
 
 import samesense
 from samesense.nets.catalogue import CATALOGUE
+from samesense.training.hub import Pretrained
 
 DOCS = Path(__file__).parents[1] / "docs"
+PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]
 
 
 def example(page, marker):
@@ -31,6 +36,36 @@ def folder(tmp_path, monkeypatch):
         with Path(name).open("w", encoding="utf-8", newline="") as stream:
             csv.writer(stream).writerows([("left", "right", "label"), *rows])
     return tmp_path
+
+
+def commands(page):
+    """`serve` never returns, and has tests of its own."""
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    found = (shlex.split(line, comments=True) for line in "".join(blocks).splitlines())
+    return [words[1:] for words in found if words[:1] == ["samesense"] and words[1] != "serve"]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
+def test_a_pages_commands_run(page, folder, run, monkeypatch):
+    monkeypatch.setattr(Pretrained, "fetch", lambda name, option: Pretrained(name, Path(fruit_bert()), option))
+    for seed, name in enumerate(["pairs", "dev", "test", "new"]):
+        pd.DataFrame(fruit_pairs(60, seed), columns=["left", "right", "label"]).to_csv(f"{name}.csv", index=False)
+    pd.DataFrame(fruit_pairs(100)[1::2], columns=["query", "reply", "label"]).to_csv("replies.csv", index=False)
+    (sheet := pd.DataFrame(SHEET)[["question", "answer"]]).to_excel("faq.xlsx", index=False, engine="xlsxwriter")
+    sheet.to_csv("questions.csv", index=False)
+    sheet.set_axis(["subject", "body"], axis=1).to_csv("tickets.csv", index=False)
+    for name in ("answers.txt", "tickets.txt"):
+        Path(name).write_text("I lost my invoice\n发票丢了\n", "utf-8")
+    for words in commands(page):
+        if words[0] in ("score", "rank", "evaluate", "explain") and not Path("model").exists():
+            tiny_matcher("swift").save("model")
+        # Pages show several ways to train one folder, and at full length they would take minutes.
+        quickly = {"train": ["--epochs=1", "--overwrite", "--set=mined=50"], "compare": ["--epochs=1", "--seeds=1"]}
+        printed = run(*words, *quickly.get(words[0], []))
+        assert "failed" not in printed.out
+        written = [name for option, name in pairwise(words) if option in ("--out", "--output", "--report")]
+        assert printed.out or written or words[1] == "update"
+        assert all(Path(name).exists() for name in written)
 
 
 def test_a_net_of_ones_own(folder, capsys):

@@ -22,8 +22,8 @@ from samesense.text.segmenter import Segmenter
 from samesense.training.building import build_net
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export
-from samesense.training.loop import run_net
 from samesense.training.plan import make_plan
+from samesense.training.running import run_net
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
 

@@ -6,10 +6,10 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from samesense import InputError
-from samesense.pretrained import encoder_files
+from samesense.pretrained import ENGLISH, MULTILINGUAL, default_encoder, encoder_files
 from samesense.search import grams
 from samesense.search import index as indexing
-from samesense.search.encoder import ENGLISH, MULTILINGUAL, Encoder, default_encoder
+from samesense.search.encoder import Encoder
 from samesense.search.grams import count_grams
 from samesense.search.index import Features, Index
 from samesense.text.segmenter import Segmenter

@@ -17,9 +17,9 @@ from samesense.training.building import build_net
 from samesense.training.calibration import choose_mix
 from samesense.training.dataset import load_dataset
 from samesense.training.export import exported_weights
-from samesense.training.loop import run_net
 from samesense.training.mining import with_hard_negatives
 from samesense.training.plan import make_plan
+from samesense.training.running import run_net
 
 
 def test_with_no_net_named_the_model_is_never_worse_on_dev_than_lexical():

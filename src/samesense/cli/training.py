@@ -8,7 +8,7 @@ from typer import Argument, Exit, Option
 
 import samesense
 from samesense.cli import options as o
-from samesense.cli.printing import print_json, print_table
+from samesense.cli.printing import print_json, print_metrics, print_table
 
 
 def train(
@@ -32,7 +32,7 @@ def train(
     baseline: Annotated[bool, Option(help="With --net or --init, also fit `lexical` to compare with.")] = True,
     resume: Annotated[bool, Option("--resume", help="Carry on an unfinished run.")] = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in DIR.")] = False,
-    quiet: Annotated[bool, Option("--quiet", help="Print warnings only.")] = False,
+    quiet: o.Quiet = False,
     device: o.Device = "auto",
     threads: o.Threads = None,
     left: o.Left = None,
@@ -92,7 +92,7 @@ def compare(
     epochs: o.Epochs = None,
     vectors: o.Vectors = None,
     pretrained: o.Pretrained = None,
-    quiet: Annotated[bool, Option("--quiet", help="Print warnings only.")] = False,
+    quiet: o.Quiet = False,
     device: o.Device = "auto",
     threads: o.Threads = None,
     left: o.Left = None,
@@ -156,7 +156,6 @@ def nets(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this 
 
 def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model in this folder.")] = None) -> None:
     """Train on the bundled tax help desk, evaluate, score new pairs, and ask an FAQ."""
-    from samesense.cli.printing import print_metrics
     from samesense.example.help_desk import (
         CANDIDATES,
         NEW_PAIRS,

@@ -17,28 +17,13 @@ from samesense.text.batching import like_length_batches
 from samesense.text.packing import stable_hash
 from samesense.text.scripts import HAN
 from samesense.text.segmenter import Segmenter
+from samesense.text.subwords import open_tokenizer
 
 GRAPH, TOKEN_TABLE, TOKENIZER = "encoder.onnx", "tokens.safetensors", "tokenizer.json"
-ENGLISH = "sentence-transformers/all-MiniLM-L6-v2"
-MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
 _STRAY_SPACE = re.compile(rf"(?<=[{HAN}]) | (?=[{HAN}])|[\ud800-\udfff]")
-_ENGLISH_WORDS = re.compile(r"\b(?:the|to|of|is|are|i|my|you|does|how|what|can|for|it|and|with|when|why|not)\b")
-_FOREIGN_WORDS = re.compile(
-    r"\b(?:el|la|los|las|que|por|para|una|mi|le|les|des|est|je|pas|un|der|das|und|ich|ist|nicht|wie|mein|meine|il|che"
-    r"|di|não|uma|como|meu|het|een|ik|mijn|saya|yang|apa|nie|jak|och|jag|bir|nasıl)\b"
-)
 _CHUNK = 16_384
 log = logging.getLogger(__name__)
-
-
-def default_encoder(texts: Sequence[str]) -> str:
-    """The English encoder for English texts, and the five times larger multilingual one for any others."""
-    sample = [text.lower() for text in texts[:: max(1, len(texts) // 2000)]]
-    other_script = sum(any(letter > "\u024f" and letter.isalpha() for letter in text) for text in sample)
-    joined = " ".join(sample)
-    english, foreign = (len(common.findall(joined)) for common in (_ENGLISH_WORDS, _FOREIGN_WORDS))
-    is_english = other_script <= 0.01 * len(sample) and english >= max(10 * foreign, 0.05 * len(joined.split()))
-    return ENGLISH if is_english else MULTILINGUAL
 
 
 class Encoder:
@@ -58,16 +43,8 @@ class Encoder:
         return np.frombuffer(content, "<f4", offset=start).reshape(json.loads(content[8:start])["tokens"]["shape"])
 
     @cached_property
-    def _tokenizer(self) -> Any:
-        from tokenizers import Tokenizer
-
-        tokenizer = Tokenizer.from_buffer(self.files[TOKENIZER])
-        tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
-        return tokenizer
-
-    @cached_property
-    def _unknown(self) -> set[int]:
-        return {self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>")} - {None}
+    def _opened(self) -> tuple[Any, int]:
+        return open_tokenizer(self.files[TOKENIZER])
 
     def encode(self, texts: Sequence[str]) -> Floats:
         """`[N, D]` at unit length, for at least one text."""
@@ -81,9 +58,10 @@ class Encoder:
 
     def _encode_chunk(self, texts: Sequence[str]) -> Floats:
         plain = [_STRAY_SPACE.sub("", " ".join(self._fold(text).split())) for text in texts]
-        tokens = [self._tokenizer.encode(text) for text in plain]
+        tokenizer, unknown = self._opened
+        tokens = [tokenizer.encode(text) for text in plain]
         if cut := sum(bool(encoded.overflowing) for encoded in tokens):
-            most = self._tokenizer.truncation["max_length"]
+            most = tokenizer.truncation["max_length"]
             log.warning("the encoder reads the first %d tokens of a text; cut %s", most, counted(cut, "text"))
         lengths = np.array([len(encoded) for encoded in tokens])
         graph = self._graph
@@ -98,15 +76,16 @@ class Encoder:
         vectors = np.concatenate([run(batch) for batch in batches])[np.concatenate(batches).argsort()]
         vectors /= np.linalg.norm(vectors, axis=1, keepdims=True)
         for vector, text, encoded in zip(vectors, plain, tokens, strict=True):
-            if not self._unknown.isdisjoint(encoded.ids):
-                self._tell_unknowns_apart(vector, text, encoded)
+            if unknown in encoded.ids:
+                _tell_unknowns_apart(vector, text, encoded, unknown)
         return vectors
 
-    def _tell_unknowns_apart(self, vector: Floats, text: str, encoded: Any) -> None:
-        """The tokenizer makes all unknown strings alike. Their share of the vector becomes a direction of their own."""
-        spans = zip(encoded.ids, encoded.offsets, strict=True)
-        unknown = [text[start:end] for number, (start, end) in spans if number in self._unknown]
-        share = len(unknown) / max(len(unknown), len(encoded) - sum(encoded.special_tokens_mask))
-        own = np.sum([np.random.RandomState(stable_hash(u) % 2**32).standard_normal(len(vector)) for u in unknown], 0)
-        vector[:] = (1 - share) ** 0.5 * vector + share**0.5 * own / np.linalg.norm(own)
-        vector /= np.linalg.norm(vector)
+
+def _tell_unknowns_apart(vector: Floats, text: str, encoded: Any, token: int) -> None:
+    """The tokenizer makes all unknown strings alike. Their share of the vector becomes a direction of their own."""
+    spans = zip(encoded.ids, encoded.offsets, strict=True)
+    unknown = [text[start:end] for number, (start, end) in spans if number == token]
+    share = len(unknown) / max(len(unknown), len(encoded) - sum(encoded.special_tokens_mask))
+    own = np.sum([np.random.RandomState(stable_hash(u) % 2**32).standard_normal(len(vector)) for u in unknown], 0)
+    vector[:] = (1 - share) ** 0.5 * vector + share**0.5 * own / np.linalg.norm(own)
+    vector /= np.linalg.norm(vector)

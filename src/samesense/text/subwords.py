@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
@@ -20,21 +21,26 @@ def spelled(words: Words) -> str:
     return _SURROGATE.sub("\ufffd", _NO_SPACE.sub("", " ".join(words)).replace("−", "-"))
 
 
+def open_tokenizer(content: bytes) -> tuple[Any, int]:
+    """The `tokenizers` object, and its unknown token's number or -1."""
+    from tokenizers import Tokenizer
+
+    tokenizer = Tokenizer.from_buffer(content)
+    tokenizer.no_padding()
+    tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
+    unknown = (tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>"))
+    return tokenizer, next((number for number in unknown if number is not None), -1)
+
+
 class Subwords:
     """Stands in for `Vocabulary`. A position is one token, and the net adds the special ones."""
 
     unit = "tokens"
 
     def __init__(self, tokenizer: bytes) -> None:
-        from tokenizers import Tokenizer
-
         self.tokenizer = tokenizer
-        self._tokenizer = Tokenizer.from_buffer(tokenizer)
-        self._tokenizer.no_padding()
+        self._tokenizer, self.unknown = open_tokenizer(tokenizer)
         self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # "[SEP]" in a user's text is only text
-        unknown = (self._tokenizer.token_to_id(token) for token in ("[UNK]", "<unk>"))
-        self.unknown: int = next((number for number in unknown if number is not None), -1)
 
     def ids(self, text: str) -> list[int]:
         found: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids

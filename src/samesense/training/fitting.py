@@ -28,10 +28,11 @@ from samesense.training.calibration import calibrate, choose_mix
 from samesense.training.checkpoint import Checkpoint
 from samesense.training.dataset import Dataset
 from samesense.training.export import export
-from samesense.training.loop import History, Trainer, run_branches, run_net, uses_bf16
+from samesense.training.loop import History, Trainer
 from samesense.training.objectives import Objective
 from samesense.training.own_nets import check_own_net
 from samesense.training.plan import Plan
+from samesense.training.running import run_branches, run_net, uses_bf16
 
 _SAMPLED_PAIRS = 128
 

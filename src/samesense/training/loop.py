@@ -13,8 +13,7 @@ from torch import Tensor
 
 from samesense.arrays import Ints, Named
 from samesense.errors import InputError
-from samesense.nets.base import Net, Tokens, TwoBranched
-from samesense.nets.settings import Settings
+from samesense.nets.base import Net
 from samesense.text.vocabulary import Corpus
 from samesense.training.adversary import with_adversary
 from samesense.training.checkpoint import Checkpoint
@@ -22,6 +21,7 @@ from samesense.training.lanes import is_statistic, lanes, may_use_lanes
 from samesense.training.objectives import Objective
 from samesense.training.plan import Plan
 from samesense.training.progress import epoch_bar
+from samesense.training.running import run_branches, uses_bf16
 
 _FEWEST_STEPS, _SMALLEST_BATCH = 40, 16  # in an epoch; in pairs
 _PATIENT_STEPS, _MOST_PATIENCE = 400, 8  # short epochs say little, so patience lasts about so many steps
@@ -48,33 +48,6 @@ class History:
         if max(self.dev, default=0) >= 1:  # no later epoch could be kept
             return True
         return len(self.dev) > patience and max(self.dev[-patience:]) < max(self.dev[:-patience]) + _LEAST_GAIN
-
-
-def _sides(arrays: Named, device: torch.device) -> tuple[Tokens, Tokens]:
-    inputs = {name: torch.from_numpy(array).to(device) for name, array in arrays.items()}
-    return Tokens.side("left", inputs), Tokens.side("right", inputs)
-
-
-def run_branches(net: Net, arrays: Named, *, bf16: bool = False) -> list[Tensor]:
-    """The outputs that each get a loss: two for a net with two branches, and otherwise one."""
-    device = next(net.parameters()).device
-    sides = _sides(arrays, device)
-    # Threads share autocast's cache of weights, so with it the rounding would depend on their timing.
-    with torch.autocast(device.type, torch.bfloat16, enabled=bf16, cache_enabled=False):
-        branches = net.branches(*sides) if isinstance(net, TwoBranched) else [net(*sides)]
-    return [outputs.float() for outputs in branches]
-
-
-def run_net(net: Net, arrays: Named) -> Tensor:
-    outputs: Tensor = net(*_sides(arrays, torch.device("cpu")))
-    return outputs
-
-
-def uses_bf16(settings: Settings, device: torch.device) -> bool:
-    """Only where it is native: emulated, it is slower than fp32."""
-    if device.type == "cuda":
-        return settings.bf16 and torch.cuda.is_bf16_supported(including_emulation=False)
-    return settings.bf16 and bool(torch.cpu._is_avx512_bf16_supported())
 
 
 def _copy(net: Net) -> Net:

@@ -7,7 +7,7 @@ from samesense.errors import InputError
 from samesense.training.building import Built
 from samesense.training.dataset import Dataset
 from samesense.training.export import export
-from samesense.training.loop import run_net
+from samesense.training.running import run_net
 
 _CHECKED_PAIRS = 128
 
