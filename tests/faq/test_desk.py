@@ -167,3 +167,13 @@ def test_the_commands(run, tmp_path, model):
     assert "take an FAQ" in run("faq", "ask", model, "hello", code=2).err
     with pytest.raises(InputError, match="take an FAQ"):
         samesense.load(folder)
+
+
+def test_evaluating_finds_the_entries_column_beside_notes_and_row_numbers():
+    faq = Faq.build([{"id": at, **row} for at, row in enumerate(SHEET, 1)], encoder=None)
+    asked = [(SHEET[at]["question"], at + 1) for at in (2, 0, 0, 1)]
+    noted = [{"question": text, "id": entry, "note": "checked"} for text, entry in asked]
+    counted = [{"id": at, "question": text, "expected": entry} for at, (text, entry) in enumerate(asked, 1)]
+    assert faq.evaluate(noted)["top1"] == faq.evaluate(counted)["top1"] == 1
+    with pytest.raises(InputError, match='no entry "other"'):
+        faq.evaluate([row | {"expected": "other"} for row in counted])

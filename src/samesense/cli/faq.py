@@ -2,13 +2,17 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import samesense
 from samesense.cli import options as o
 from samesense.cli.printing import print_json, print_metrics, print_table, print_text
+from samesense.cli.reading import SHEET, Truncate, reads
+
+if TYPE_CHECKING:
+    from samesense.data.table import ReadOptions
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A saved FAQ.")]
 Sheet = Annotated[str, Argument(metavar="FAQ", help="Questions with their answers or intents.")]
@@ -17,6 +21,7 @@ Unanswerable = Annotated[str | None, Option(metavar="FILE", help="Examples of qu
 _PRECISION = Option(metavar="SHARE", help="The share of given answers that should be right.")
 
 
+@reads(*SHEET)
 def build(
     sheet: Sheet,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to save the FAQ in.")],
@@ -26,11 +31,8 @@ def build(
     precision: Annotated[float, _PRECISION] = 0.9,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the FAQ in DIR.")] = False,
     threads: o.Threads = None,
-    text: o.Text = None,
-    group: o.Group = None,
-    answer: o.Answer = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Build an FAQ from a sheet."""
     from samesense.store import check_destination
@@ -43,7 +45,7 @@ def build(
         unanswerable=unanswerable or (),
         precision=precision,
         threads=threads,
-        **o.given(text=text, group=group, answer=answer, encoding=encoding, truncate=truncate),
+        **reading,
     ).save(out, overwrite=overwrite)
 
 
@@ -52,7 +54,7 @@ def ask(
     question: Annotated[str, Argument(metavar="QUESTION")],
     top: Annotated[int, Option(metavar="K", help="How many entries to suggest.")] = 3,
     as_json: o.Json = False,
-    truncate: o.Truncate = False,
+    truncate: Truncate = False,
 ) -> None:
     """Answer a question, or decline and suggest the nearest entries."""
     reply = samesense.Faq.load(folder).ask(question, top, truncate=truncate)
@@ -65,23 +67,21 @@ def ask(
         print_table([(f"{near.score:.3f}", near.question) for near in reply.suggestions])
 
 
+@reads(*SHEET)
 def evaluate(
     folder: Folder,
     questions: Annotated[str, Argument(metavar="FILE", help="Questions with their right entry; blank for none.")],
     as_json: o.Json = False,
     threads: o.Threads = None,
-    text: o.Text = None,
-    group: o.Group = None,
-    answer: o.Answer = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Measure an FAQ on new questions."""
-    reading = o.given(text=text, group=group, answer=answer, encoding=encoding, truncate=truncate)
     metrics = samesense.Faq.load(folder, threads=threads).evaluate(questions, **reading)
     (print_json if as_json else print_metrics)(metrics)
 
 
+@reads(*SHEET)
 def update(
     folder: Folder,
     sheet: Sheet,
@@ -90,22 +90,19 @@ def update(
     unanswerable: Unanswerable = None,
     precision: Annotated[float | None, _PRECISION] = None,
     threads: o.Threads = None,
-    text: o.Text = None,
-    group: o.Group = None,
-    answer: o.Answer = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Make a saved FAQ hold the sheet's entries, encoding only what is new."""
     from samesense.store import check_destination
 
     faq = samesense.Faq.load(folder, threads=threads)
     check_destination(folder, overwrite=True)
-    reading = o.given(text=text, group=group, answer=answer, encoding=encoding, truncate=truncate)
     faq = faq.updated(sheet, keep=keep, force=force, unanswerable=unanswerable, precision=precision, **reading)
     faq.save(folder, overwrite=True)
 
 
+@reads("text")
 def dedupe(
     texts: Annotated[str, Argument(metavar="TEXTS", help="A text on each line, or a table; - for stdin.")],
     encoder: Encoder = "auto",
@@ -113,9 +110,8 @@ def dedupe(
     threshold: Annotated[float | None, Option(metavar="T", help="The least similarity or score, up to 1.")] = None,
     output: o.Output = None,
     threads: o.Threads = None,
-    text: o.Text = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Write every row back with its group of duplicates and the group's representative."""
     from samesense.data.writing import write_rows
@@ -124,6 +120,4 @@ def dedupe(
     def find(given: list[str]) -> "samesense.Groups":
         return samesense.dedupe(given, encoder=encoder, matcher=matcher, threshold=threshold, threads=threads)
 
-    write_rows(
-        grouped_rows(texts, o.given(text=text, encoding=encoding, truncate=truncate), find), output, source=texts
-    )
+    write_rows(grouped_rows(texts, reading, find), output, source=texts)

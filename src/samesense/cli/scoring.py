@@ -3,37 +3,34 @@
 import os
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
 import samesense
 from samesense.cli import options as o
 from samesense.cli.printing import print_json, print_metrics, print_table, print_text
+from samesense.cli.reading import LABELLED, reads
 from samesense.errors import InputError
 
+if TYPE_CHECKING:
+    from samesense.data.table import ReadOptions
 
+
+@reads(*LABELLED)
 def evaluate(
     model: o.Model,
     pairs: Annotated[str, Argument(metavar="PAIRS", help="Labelled data that training never saw.")],
     as_json: o.Json = False,
     report: o.Report = None,
     threads: o.Threads = None,
-    left: o.Left = None,
-    right: o.Right = None,
-    label: o.Label = None,
-    positive: o.Positive = None,
-    text: o.Text = None,
-    group: o.Group = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Measure a model on labelled data."""
     from samesense.data.writing import file_writer
 
     write = report and file_writer(report, ["html", "htm"], [pairs])
-    columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
-    reading = columns | o.given(encoding=encoding, truncate=truncate)
     matcher = samesense.load(model, threads=threads)
     judged = matcher.judge(matcher.read(pairs, reading))
     (print_json if as_json else print_metrics)(judged.metrics)
@@ -43,6 +40,7 @@ def evaluate(
         write(evaluation_page(matcher, judged))
 
 
+@reads("left", "right")
 def score(
     model: o.Model,
     texts: Annotated[list[str] | None, Argument(metavar="[TEXT TEXT]", help="One pair.")] = None,
@@ -50,10 +48,8 @@ def score(
     output: o.Output = None,
     as_json: o.Json = False,
     threads: o.Threads = None,
-    left: o.Left = None,
-    right: o.Right = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Score one pair, or every pair in a file."""
     from samesense.data.writing import write_rows
@@ -65,10 +61,9 @@ def score(
         raise InputError("--output goes with --input, and --json with two texts; for a file as JSON, name it .jsonl")
     matcher = samesense.load(model, threads=threads)
     if source is not None:
-        reading = o.given(left=left, right=right, encoding=encoding, truncate=truncate)
         write_rows(scored_rows(matcher, source, reading), output, source=source)
         return
-    columns = result_columns(matcher, matcher.score([texts], **o.given(truncate=truncate)))
+    columns = result_columns(matcher, matcher.score([texts], truncate=reading.get("truncate", False)))
     result = {name: cells[0] for name, cells in columns.items()}
     if as_json:
         print_json(result)
@@ -78,6 +73,7 @@ def score(
         print(result["score"])
 
 
+@reads("text")
 def rank(
     model: o.Model,
     query: Annotated[str, Argument(metavar="QUERY", help="The text to find matches for.")],
@@ -85,12 +81,10 @@ def rank(
     top: Annotated[int | None, Option(metavar="K", help="How many to show; by default all.")] = None,
     as_json: o.Json = False,
     threads: o.Threads = None,
-    text: o.Text = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Order candidates by how well they match a query."""
-    reading = o.given(text=text, encoding=encoding, truncate=truncate)
     hits = samesense.load(model, threads=threads).rank(query, candidates, top, **reading)
     if as_json:
         print_json([asdict(hit) for hit in hits])

@@ -2,15 +2,20 @@
 
 from dataclasses import asdict
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
 
 import samesense
 from samesense.cli import options as o
 from samesense.cli.printing import print_json, print_metrics, print_table
+from samesense.cli.reading import LABELLED, reads
+
+if TYPE_CHECKING:
+    from samesense.data.table import ReadOptions
 
 
+@reads(*LABELLED)
 def train(
     pairs: o.Pairs,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")],
@@ -35,19 +40,12 @@ def train(
     quiet: o.Quiet = False,
     device: o.Device = "auto",
     threads: o.Threads = None,
-    left: o.Left = None,
-    right: o.Right = None,
-    label: o.Label = None,
-    positive: o.Positive = None,
-    text: o.Text = None,
-    group: o.Group = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Learn which texts match, and save the model."""
     from samesense.nets.settings import assignments
 
-    columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
     samesense.train(
         pairs,
         out=out,
@@ -70,10 +68,11 @@ def train(
         overwrite=overwrite,
         threads=threads,
         quiet=quiet,
-        **(columns | o.given(encoding=encoding, truncate=truncate)),
+        **reading,
     )
 
 
+@reads(*LABELLED)
 def compare(
     pairs: o.Pairs,
     test: Annotated[str, Option(metavar="FILE", help="Labelled data to measure each net on.")],
@@ -95,21 +94,14 @@ def compare(
     quiet: o.Quiet = False,
     device: o.Device = "auto",
     threads: o.Threads = None,
-    left: o.Left = None,
-    right: o.Right = None,
-    label: o.Label = None,
-    positive: o.Positive = None,
-    text: o.Text = None,
-    group: o.Group = None,
-    encoding: o.Encoding = None,
-    truncate: o.Truncate = False,
+    *,
+    reading: "ReadOptions",
 ) -> None:
     """Train several nets on the same split, and set their quality beside their cost."""
     from samesense.data.writing import file_writer
     from samesense.nets.settings import assignments
 
     write = report and file_writer(report, ["html", "htm"], [pairs, test, dev])
-    columns = o.given(left=left, right=right, label=label, positive=positive, text=text, group=group)
     found = samesense.compare(
         pairs,
         test,
@@ -125,7 +117,7 @@ def compare(
         device=device,
         threads=threads,
         quiet=quiet,
-        **(columns | o.given(encoding=encoding, truncate=truncate)),
+        **reading,
     )
     if as_json:
         print_json(asdict(found))

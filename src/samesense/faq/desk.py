@@ -212,17 +212,11 @@ class Faq:
         """Each row is a question and its right entry: an id, an answer or one of its phrasings; blank for none."""
         from sklearn.metrics import roc_auc_score
 
-        table, rows = read_questions(questions, options)
-        texts, wanted = zip(*rows.values(), strict=True)
         answer_of: dict[str, str | None] = {text: entry.answer for entry in self.entries for text in entry.phrasings}
         answer_of |= (
             {as_id(e.answer): e.answer for e in self.entries} | {e.id: e.answer for e in self.entries} | {"": None}
         )
-        if unknown := [row for row, (_, name) in rows.items() if name not in answer_of]:
-            raise InputError(
-                f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(rows[unknown[0]][1])}; "
-                "correct it, or leave it blank for a question with no answer"
-            )
+        texts, wanted = zip(*read_questions(questions, options, answer_of), strict=True)
         replies = self.ask_many(texts, top=3)
         right = [answer_of[name] for name in wanted]
         places = [[s.answer == answer for s in reply.suggestions] for reply, answer in zip(replies, right, strict=True)]

@@ -3,7 +3,7 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
 from samesense.data.cells import as_id
@@ -104,8 +104,8 @@ def read_sheet(source: Source, options: ReadOptions) -> Sheet:
     return Sheet(table.name, entries, groups is not None)
 
 
-def read_questions(source: Source, options: ReadOptions) -> tuple[Table, dict[int, tuple[str, str]]]:
-    """By row, a question and its right entry, which is blank where there is none."""
+def read_questions(source: Source, options: ReadOptions, names: Container[str]) -> list[tuple[str, str]]:
+    """For each row, a question and its right entry, which is one of `names`, or blank where there is none."""
     table = read_table(source, options)
     chooser = Chooser(table, options, {})
     free = chooser.free(ids=True)
@@ -114,13 +114,23 @@ def read_questions(source: Source, options: ReadOptions) -> tuple[Table, dict[in
         chooser.roles["group"] = chooser.roles["answer"]
     if len(free) == 2 and not chooser.roles:
         chooser.take("text", [max(free, key=lambda column: len(column.values))])
-    for candidates in (chooser.named("group"), chooser.named("answer"), chooser.free(), chooser.free(ids=True)):
+    # A different number on every row may only count the rows, however well it fits the FAQ's ids.
+    fitting = [c for c in chooser.free(ids=True) if any(as_id(value) in names for value in c.values)]
+    fitting = [c for c in fitting if not c.is_id or len(c.values) < len(table)]
+    named = chooser.named("group"), chooser.named("answer")
+    for candidates in (*named, fitting, chooser.free(), chooser.free(ids=True)):
         chooser.take("group", candidates)
     if not {"text", "group"} <= chooser.roles.keys():
         raise chooser.refuse("cannot tell the question and its entry among", None, "name them with --text and --group")
     questions = table.texts(chooser.roles["text"], truncate=options.get("truncate", False))
     entries = table.strings(chooser.roles["group"])
-    return table, {row: (text, as_id(entries[row])) for row, text in enumerate(questions) if row not in table.shifted}
+    rows = {row: (text, as_id(entries[row])) for row, text in enumerate(questions) if row not in table.shifted}
+    if unknown := [row for row, (_, name) in rows.items() if name not in names]:
+        raise InputError(
+            f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(rows[unknown[0]][1])}; "
+            "correct it, leave it blank for a question with no answer, or name another column with --group"
+        )
+    return list(rows.values())
 
 
 def _named_questions(chooser: Chooser) -> list[Column]:
