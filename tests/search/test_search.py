@@ -11,7 +11,7 @@ from samesense.search import grams
 from samesense.search import index as indexing
 from samesense.search.encoder import Encoder
 from samesense.search.grams import count_grams
-from samesense.search.index import Features, Index
+from samesense.search.index import Features, Index, dense_product
 from samesense.text.segmenter import Segmenter
 
 
@@ -100,3 +100,9 @@ def test_a_mistyped_folder_is_not_tried_on_the_hub(tmp_path):
 )
 def test_the_default_encoder_follows_the_language(texts, expected):
     assert default_encoder(texts) == expected
+
+
+@pytest.mark.parametrize(("questions", "threads"), [(1, 1), (1, 3), (2, 2), (5, 2)])
+def test_a_dense_product_is_the_same_however_it_is_shared(questions, threads):
+    vectors = np.random.default_rng(0).random((12_345, 4), np.float32)
+    assert np.allclose(dense_product(vectors[:questions], vectors, threads), vectors[:questions] @ vectors.T)

@@ -25,8 +25,10 @@ class Learned:
 class Bank:
     """Phrasings, sorted by the number of their entry."""
 
-    def __init__(self, index: Index, owners: Ints, learned: Learned, scales: Named | None = None) -> None:
-        self.index, self.owners, self.learned = index, owners, learned
+    def __init__(
+        self, index: Index, owners: Ints, learned: Learned, scales: Named | None = None, threads: int = 1
+    ) -> None:
+        self.index, self.owners, self.learned, self._threads = index, owners, learned, threads
         self.starts = np.flatnonzero(np.diff(owners, prepend=-1))
         self._scales = scales or self._measure()
 
@@ -39,12 +41,12 @@ class Bank:
         return {name: np.ascontiguousarray(array) for name, array in arrays.items()}
 
     @classmethod
-    def from_arrays(cls, arrays: Named) -> "Bank":
+    def from_arrays(cls, arrays: Named, threads: int) -> "Bank":
         index = Index(Weighting(arrays["slots"], arrays["idf"]), unpack_sparse("grams", arrays), arrays.get("vectors"))
         head = unpack_sparse("lexical_head", arrays) if "lexical_bias" in arrays else None
         learned = Learned(head, arrays.get("lexical_bias"), arrays.get("dense_head"), arrays.get("metric"))
         scales = {name.removeprefix("scale."): array for name, array in arrays.items() if name.startswith("scale.")}
-        return cls(index, arrays["owners"], learned, scales)
+        return cls(index, arrays["owners"], learned, scales, threads)
 
     def signals(self, questions: Features) -> tuple[dict[str, Floats], Floats]:
         """`[Q, entries]` for each signal that this bank has, and a plain similarity `[Q, phrasings]`."""
@@ -63,13 +65,13 @@ class Bank:
             found["lexical_head"] = sparse_product(grams, learned.lexical_head) + learned.lexical_bias
         if vectors is not None and (asked := questions.vectors) is not None:
             if learned.metric is None:
-                pool("dense", dense := dense_product(asked, vectors), dense)
+                pool("dense", dense := dense_product(asked, vectors, self._threads), dense)
             else:
                 stretched = dense_product(asked, learned.metric)
                 shrink = _inverse_root((stretched * asked).sum(1, keepdims=True))
                 # With one phrasing an entry nothing can weigh the two cosines, so the metric's replaces the plain one.
                 has_plain = len(self.starts) < len(self.owners)
-                both = dense_product(np.concatenate([stretched * shrink, *[asked] * has_plain]), vectors)
+                both = dense_product(np.concatenate([stretched * shrink, *[asked] * has_plain]), vectors, self._threads)
                 products, dense = both[: len(asked)], both[: len(asked)] * scales["phrasing"]
                 pool("learned" if has_plain else "dense", dense, products, "learned")
                 if has_plain:

@@ -26,6 +26,7 @@ from samesense.faq.sheet import Entry, read_questions, read_sheet
 from samesense.matcher import Matcher, comparing_matcher
 from samesense.notes import show_notes
 from samesense.pretrained import encoder_files
+from samesense.runtime import usable_threads
 from samesense.search.index import Features
 from samesense.store import Files, open_folder, to_json, write_folder
 from samesense.text.packing import fingerprints
@@ -65,7 +66,7 @@ class Faq:
         self.entries = [Entry(**entry) for entry in self._content["entries"]]
         self._arrays = safetensors.numpy.load(files[ARRAYS])
         self._parts = Parts(files, self.config["encoder"], threads)
-        self._bank = Bank.from_arrays(self._arrays)
+        self._bank = Bank.from_arrays(self._arrays, usable_threads(threads))
         self._confidence = Confidence(**self.config["confidence"])
         self._phrasings = [text for entry in self.entries for text in entry.phrasings]
         self._answers = answer_numbers(self.entries)

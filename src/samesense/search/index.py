@@ -1,8 +1,10 @@
 """Similarities between texts, by their n-grams and by their encoder vectors."""
 
+import os
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -15,7 +17,7 @@ from samesense.text.segmenter import Words
 EXACT_UP_TO = 12_000
 """Beyond so many texts, `neighbours` is approximate, since comparing all with all grows as their square."""
 _BLOCK_CELLS = 1 << 23
-_UNTHREADED_ROWS = 40_000
+_THREAD_ROWS = 4000
 _PAIR_BLOCK = 1 << 15
 
 
@@ -109,12 +111,23 @@ def sparse_product(left: Sparse, right: Sparse) -> Floats:
     return found
 
 
-def dense_product(left: Floats, right: Floats) -> Floats:
-    """`left @ right.T`. One question's small products stay off BLAS's threads, which would spin on afterwards and slow
-    the encoder for the next."""
-    is_small = len(left) <= 2 and len(right) <= _UNTHREADED_ROWS
-    found: Floats = np.ascontiguousarray(np.vecdot(right[:, None], left).T) if is_small else left @ right.T
-    return found
+def dense_product(left: Floats, right: Floats, threads: int = 1) -> Floats:
+    """`left @ right.T`. One question's products stay off BLAS's threads, which would spin on afterwards and slow the
+    encoder for the next; a long `right` is shared among `threads` that sleep."""
+    if len(left) > 2:
+        return left @ right.T
+    count = min(threads, len(right) // _THREAD_ROWS)
+    if count < 2:
+        return np.ascontiguousarray(np.vecdot(right[:, None], left).T)
+    first, *others = np.array_split(right, count)
+    rest = _pool(os.getpid()).map(partial(dense_product, left), others)
+    return np.concatenate([dense_product(left, first), *rest], axis=1)
+
+
+@cache
+def _pool(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its parent's threads."""
+    return ThreadPoolExecutor()
 
 
 def pack_sparse(name: str, array: Sparse) -> Named:
