@@ -1,4 +1,5 @@
 import shutil
+import sys
 
 import pytest
 from huggingface_hub import constants
@@ -48,3 +49,10 @@ def test_a_cache_that_cannot_be_written_costs_only_time(downloaded, encoder, tmp
 def test_a_folder_is_exported_each_time_since_it_may_have_changed(encoder, exports):
     encoder_files(encoder, []), encoder_files(encoder, [])
     assert len(exports) == 2
+
+
+def test_without_torch_nothing_is_downloaded(downloaded, monkeypatch, caplog):
+    monkeypatch.setitem(sys.modules, "torch", None)
+    with pytest.raises(ModuleNotFoundError, match="torch"):
+        encoder_files("owner/other", [])
+    assert "downloading" not in caplog.text

@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
@@ -35,6 +36,7 @@ class Pretrained:
         is_cached = isinstance(try_to_load_from_cache(name, "model.safetensors"), str)
         without = "; --encoder none downloads nothing" if option == "--encoder" else ""
         if not is_cached:
+            import_module("torch")  # an install without it fails now, not after the download
             log.warning("downloading %s from huggingface.co%s", name, without)
         try:
             folder = Path(snapshot_download(name, allow_patterns=_WANTED, local_files_only=is_cached))
