@@ -4,15 +4,14 @@ import argparse
 import http.client
 import json
 import tempfile
-import time
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import islice
 from pathlib import Path
-from statistics import median
 
 import synthetic
 from processes import serving
+from workload import milliseconds
 
 import samesense
 
@@ -53,20 +52,14 @@ def calls(folder: Path, texts: Iterator[str]) -> Iterator[Call]:
         yield "`POST /ask`", 1, lambda given: send("/ask", question=given[0])
 
 
-def milliseconds(call: Callable[[list[str]], object], given: list[str]) -> float:
-    started = time.perf_counter()
-    call(given)
-    return 1000 * (time.perf_counter() - started)
-
-
 parser = argparse.ArgumentParser(description=__doc__)
 parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
 data, rows = parser.parse_args().data, {}
 for texts in (synthetic.english(data), synthetic.chinese(data)):
     with tempfile.TemporaryDirectory() as name:
         for title, count, call in calls(Path(name), texts):
-            times = [milliseconds(call, list(islice(texts, count))) for _ in range(5 if count >= 1000 else 200)]
-            rows.setdefault(title, []).append(f"{median(times):,.1f}")
+            inputs = (list(islice(texts, count)) for _ in range(5 if count >= 1000 else 200))
+            rows.setdefault(title, []).append(f"{milliseconds(call, inputs):,.1f}")
 print("| Call, ms | English | Chinese |\n|---|--:|--:|")
 for title, cells in rows.items():
     print(f"| {title} |", " | ".join(cells), "|")

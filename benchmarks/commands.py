@@ -7,7 +7,7 @@ from itertools import islice
 from pathlib import Path
 
 import synthetic
-from processes import run_samesense
+from processes import cost
 
 Commands = Iterator[tuple[object, ...]]
 """A title, then the arguments. Each command's files are written just before it runs."""
@@ -64,5 +64,5 @@ given = parser.parse_args()
 languages = synthetic.english(given.data), synthetic.chinese(given.data)
 print("| Command | English | Chinese |\n|---|--:|--:|")
 for both in zip(*(commands(texts, given.sizes) for texts in languages), strict=True):
-    cells = ("{:.1f} s, {:.2f} GB".format(*run_samesense(*arguments)) for _, *arguments in both)
+    cells = (cost(*arguments) for _, *arguments in both)
     print(f"| {both[0][0]} |", " | ".join(cells), "|", flush=True)

@@ -8,7 +8,7 @@ from pathlib import Path
 from statistics import median
 
 import synthetic
-from processes import run_samesense, samesense_output
+from processes import cost, samesense_output
 from workload import pairs_a_second
 
 MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -38,7 +38,7 @@ with tempfile.TemporaryDirectory() as name:
             ["score", folder / net, "--input", source],
             ["score", folder / net, *longest],
         ]
-        cells = ("{:.1f} s, {:.2f} GB".format(*run_samesense(*command)) for command in commands)
+        cells = (cost(*command) for command in commands)
         print(f"| `{net}` |", " | ".join(cells), "|", flush=True)
 
     import samesense  # only now: a child's peak memory starts from its parent's

@@ -2,26 +2,15 @@
 
 import argparse
 import tempfile
-import time
-from collections.abc import Callable
 from pathlib import Path
-from statistics import median
 
 from faq_accuracy import banking77
 from processes import run_samesense
 from synthetic import english, sheet, write_sheet
+from workload import milliseconds
 
 from samesense import Faq
 from samesense.pretrained import ENGLISH
-
-
-def milliseconds(ask: Callable[[str], object], asked: list[str]) -> float:
-    times = []
-    for question in asked:
-        started = time.perf_counter()
-        ask(question)
-        times.append(time.perf_counter() - started)
-    return 1000 * median(times)
 
 
 def latencies(folder: Path, asked: list[str]) -> tuple[float, float]:

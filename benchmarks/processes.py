@@ -23,6 +23,11 @@ def run_samesense(*arguments: object) -> tuple[float, float]:
     return run_python("-m", "samesense", *arguments)
 
 
+def cost(*arguments: object) -> str:
+    """A command's time and peak memory, as a table's cell."""
+    return "{:.1f} s, {:.2f} GB".format(*run_samesense(*arguments))
+
+
 def samesense_output(*arguments: str) -> str:
     return subprocess.check_output([sys.executable, "-m", "samesense", *arguments], encoding="utf-8")
 

@@ -6,12 +6,13 @@ import json
 import sys
 import time
 import timeit
-from collections.abc import Callable, Sequence, Sized
+from collections.abc import Callable, Iterable, Sequence, Sized
 from contextlib import redirect_stdout
 from dataclasses import dataclass
 from pathlib import Path
 from random import Random
 from statistics import median
+from typing import Any
 
 WIDTH, UNITS, MAPS, LENGTH = 200, 100, 200, 32
 Row = tuple[str, str, int]
@@ -39,6 +40,16 @@ def pairs_a_second(score: Scorer, pairs: Sequence[tuple[str, str]], calls: int =
     return len(pairs) / median(
         timeit.repeat(lambda: score(pairs), "gc.enable()", number=1, repeat=calls, globals={"gc": gc})
     )
+
+
+def milliseconds(call: Callable[[Any], object], inputs: Iterable[object]) -> float:
+    """The median call, of one for each input."""
+    times = []
+    for given in inputs:
+        started = time.perf_counter()
+        call(given)
+        times.append(time.perf_counter() - started)
+    return 1000 * median(times)
 
 
 def serve(train: Callable[[Job, Sequence[Row], Sequence[Row]], Scorer]) -> None:
