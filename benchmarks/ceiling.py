@@ -8,7 +8,7 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 import samesense
-from samesense.alignment import positions
+from samesense.matching.alignment import positions
 from samesense.nets.base import Sizes
 from samesense.nets.catalogue import CATALOGUE
 from samesense.runtime import OUTPUTS, Graph

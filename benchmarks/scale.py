@@ -29,7 +29,7 @@ def training(folder: Path, given: argparse.Namespace) -> None:
     path = synthetic.write_pairs(folder / "a.tsv", synthetic.chinese(given.data), given.pairs, labelled=False)
     started, times = time.perf_counter(), []
     import samesense
-    from samesense.training.loop import Trainer
+    from samesense.training.loop.trainer import Trainer
 
     def timed_step(trainer: Trainer, horizon: float, step: object = Trainer._step) -> None:
         step(trainer, horizon)

@@ -4,7 +4,7 @@ import pytrec_eval
 from sklearn import metrics
 
 from samesense.data.pairs import Pairs
-from samesense.evaluation import measure
+from samesense.matching.metrics import measure
 
 TEXTS = [(str(number),) for number in range(1000)]
 

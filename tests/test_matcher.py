@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from toys import fruit_pairs, task_pairs, tiny_matcher
 
 from samesense import InputError
-from samesense.data import inputs
+from samesense.tables import inputs
 from samesense.tasks import TASKS
 
 texts = st.text(max_size=20) | st.text("苹果香蕉吗 apple,5-", max_size=12)

@@ -11,7 +11,7 @@ from toys import fruit_pairs
 import samesense
 from samesense.store import FORMAT
 from samesense.training.export import exported_weights
-from samesense.training.lanes import is_statistic
+from samesense.training.loop.threads import is_statistic
 
 SAVED = Path(__file__).parent / "saved"
 pytestmark = pytest.mark.parametrize("folder", [SAVED / f"format-{number}" for number in range(1, FORMAT + 1)])

@@ -6,12 +6,12 @@ from typing import TYPE_CHECKING, Any
 from samesense.errors import InputError, missing_package
 
 if TYPE_CHECKING:
-    from samesense.comparison.job import compare
+    from samesense.comparison.api import compare
     from samesense.duplicates import Groups, dedupe
-    from samesense.faq.desk import Faq, Reply, Suggestion
-    from samesense.matcher import Hit, Matcher, load
-    from samesense.training.job import train
-    from samesense.training.mining import hard_negatives
+    from samesense.faq.model import Faq, Reply, Suggestion
+    from samesense.matching.matcher import Hit, Matcher, load
+    from samesense.training.api import train
+    from samesense.training.augment.hard_negatives import hard_negatives
 
 __all__ = [
     "Faq",
@@ -30,17 +30,17 @@ __all__ = [
 
 # Imported on first use, so that a program that only scores never pays for torch.
 _HOMES = {
-    "Faq": "faq.desk",
+    "Faq": "faq.model",
     "Groups": "duplicates",
-    "Hit": "matcher",
-    "Matcher": "matcher",
-    "Reply": "faq.desk",
-    "Suggestion": "faq.desk",
-    "compare": "comparison.job",
-    "hard_negatives": "training.mining",
+    "Hit": "matching.matcher",
+    "Matcher": "matching.matcher",
+    "Reply": "faq.model",
+    "Suggestion": "faq.model",
+    "compare": "comparison.api",
+    "hard_negatives": "training.augment.hard_negatives",
     "dedupe": "duplicates",
-    "load": "matcher",
-    "train": "training.job",
+    "load": "matching.matcher",
+    "train": "training.api",
 }
 
 

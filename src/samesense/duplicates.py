@@ -9,16 +9,16 @@ from typing import Unpack
 import numpy as np
 
 from samesense.arrays import Bools, Floats, Ints
-from samesense.data.formats import Source
-from samesense.data.inputs import CHUNK_ROWS, read_texts
-from samesense.data.table import ReadOptions
 from samesense.errors import InputError, counted
-from samesense.matcher import Matcher, comparing_matcher
-from samesense.notes import show_notes
+from samesense.log import show_notes
+from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.pretrained import encoder_files
 from samesense.runtime import usable_threads
 from samesense.search.encoder import Encoder
 from samesense.search.index import Index
+from samesense.tables.formats import Source
+from samesense.tables.inputs import CHUNK_ROWS, read_texts
+from samesense.tables.table import ReadOptions
 from samesense.text.segmenter import Segmenter, Words
 
 THRESHOLD = 0.85

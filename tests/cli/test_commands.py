@@ -8,7 +8,7 @@ import sys
 import pytest
 from toys import fruit_pairs, tiny_matcher, write_tsv
 
-from samesense.data.table import read_table
+from samesense.tables.table import read_table
 
 HOSTILE = [("q1", "q2", "score"), ("=1+1", "@apple", "-5"), ("苹果", "", "007"), ("\x1b[31mpear", "pear [b]", "x")]
 

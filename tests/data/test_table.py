@@ -12,8 +12,8 @@ from hypothesis import strategies as st
 
 from samesense import InputError
 from samesense.data.examples import read_examples
-from samesense.data.inputs import read_texts
-from samesense.data.table import read_table
+from samesense.tables.inputs import read_texts
+from samesense.tables.table import read_table
 
 ROWS = [
     ("怎么开发票，要带什么材料", "发票如何开具", 1),

@@ -1,7 +1,7 @@
 import pyarrow.parquet
 import pytest
 
-from samesense.data import writing
+from samesense.tables import writing
 
 
 @pytest.mark.parametrize("block", [1, 2, 100])

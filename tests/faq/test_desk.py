@@ -10,8 +10,8 @@ from toys import SHEET, intents, tiny_matcher, write_tsv
 
 import samesense
 from samesense import Faq, InputError
-from samesense.faq import learning
-from samesense.faq.tuning import _fit_weights
+from samesense.faq import heads
+from samesense.faq.calibration import _fit_weights
 from samesense.search.encoder import Encoder
 
 OFF_TOPIC = ["", "  ", "qzxv jkqw", "🙂", "how do I train a puppy", "what is the capital of Peru", "今天中午吃什么"]
@@ -96,7 +96,7 @@ def test_a_matcher_reranks_and_travels_in_the_folder(tmp_path):
 
 
 def test_heads_stop_at_their_stated_size(monkeypatch):
-    monkeypatch.setattr(learning, "MOST_HEADS", 11)
+    monkeypatch.setattr(heads, "MOST_HEADS", 11)
     faq = build.__wrapped__()
     assert set(faq.config["weights"]) == {"lexical_nearest", "lexical_centroid"}
     assert faq.evaluate(intents()[1])["top1"] > 0.6

@@ -4,9 +4,9 @@ import pytest
 import torch
 from torch.nn.functional import conv2d, max_pool1d, max_pool2d, pad
 
-from samesense.nets.arc1 import Arc1, ArcSettings
-from samesense.nets.arc2 import Arc2
 from samesense.nets.base import Sizes, Tokens
+from samesense.nets.papers.arc1 import Arc1, ArcSettings
+from samesense.nets.papers.arc2 import Arc2
 
 LENGTHS = [(1, 1), (2, 5), (7, 4), (12, 22), (21, 3), (22, 22)]
 

@@ -11,11 +11,11 @@ import samesense
 from samesense.nets.catalogue import CATALOGUE
 from samesense.runtime import Graph
 from samesense.text.segmenter import Segmenter
-from samesense.training.building import build_net
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export
+from samesense.training.loop.forward import run_net
 from samesense.training.plan import make_plan
-from samesense.training.running import run_net
+from samesense.training.starts.initial_net import build_net
 
 pytestmark = pytest.mark.parametrize("name", CATALOGUE)
 SHORT = ("apple", "buy some pear")

@@ -12,7 +12,7 @@ from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.inference import LocalInference
 from samesense.nets.layers.masking import MaskedBatchNorm, masked_max, masked_mean, masked_top
 from samesense.nets.layers.recurrent import BiRNN
-from samesense.nets.rdn_mesim import DenseBlock
+from samesense.nets.papers.rdn_mesim import DenseBlock
 from samesense.nets.settings import VectorSettings
 from samesense.runtime import Graph
 from samesense.training.export import checked_graph

@@ -9,21 +9,21 @@ from torch import nn
 from torch.nn import functional
 from toys import FRUIT, fruit_pairs, start_of, tiny
 
-from samesense.nets.abcnn import Block, attention
 from samesense.nets.base import Tokens
-from samesense.nets.diin import DenseBlock
 from samesense.nets.layers.hashing import letter_trigrams
 from samesense.nets.layers.masking import masked_top
 from samesense.nets.layers.recurrent import BiRNN
-from samesense.nets.matchpyramid import dynamic_pool
-from samesense.nets.rdn_mesim import Transition
+from samesense.nets.papers.abcnn import Block, attention
+from samesense.nets.papers.diin import DenseBlock
+from samesense.nets.papers.matchpyramid import dynamic_pool
+from samesense.nets.papers.rdn_mesim import Transition
 from samesense.runtime import Graph
 from samesense.text.segmenter import Segmenter
-from samesense.training.building import build_net
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export
+from samesense.training.loop.forward import run_net
 from samesense.training.plan import make_plan
-from samesense.training.running import run_net
+from samesense.training.starts.initial_net import build_net
 
 pytestmark = pytest.mark.usefixtures("no_gradients")
 

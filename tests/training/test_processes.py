@@ -15,7 +15,7 @@ SCRIPT = """
 import atexit, glob, json, os, sys
 atexit.register(lambda: print("left:", *map(next, map(open, glob.glob("/proc/self/task/*/comm"))), file=sys.stderr))
 import samesense
-from samesense.training.processes import Processes
+from samesense.training.loop.distributed import Processes
 
 rows, share = [], Processes.share
 Processes.share = lambda self, batch: rows.append(share(self, batch).tolist()) or share(self, batch)
@@ -23,7 +23,7 @@ options = json.loads(sys.argv[1])
 whole = samesense.train("pairs.tsv", out="whole", epochs=3, **options)
 json.dump(rows, open(f"rows{os.environ['RANK']}.json", "w"))
 
-from samesense.training.loop import Trainer
+from samesense.training.loop.trainer import Trainer
 train_epoch = Trainer._train_epoch
 Trainer._train_epoch = lambda self, number: train_epoch(self, number) if number < 3 else 1 / 0
 try:

@@ -12,14 +12,14 @@ from samesense.nets.lexical import Lexical
 from samesense.nets.swift import SwiftSettings
 from samesense.tasks import TASKS
 from samesense.text.segmenter import Segmenter
-from samesense.training.adversary import with_adversary
-from samesense.training.building import build_net
+from samesense.training.augment.adversary import with_adversary
+from samesense.training.augment.hard_negatives import with_hard_negatives
 from samesense.training.calibration import choose_mix
 from samesense.training.dataset import load_dataset
 from samesense.training.export import exported_weights
-from samesense.training.mining import with_hard_negatives
+from samesense.training.loop.forward import run_net
 from samesense.training.plan import make_plan
-from samesense.training.running import run_net
+from samesense.training.starts.initial_net import build_net
 
 
 def test_with_no_net_named_the_model_is_never_worse_on_dev_than_lexical():

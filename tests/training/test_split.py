@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from samesense.data.pairs import Grouped, Pairs
-from samesense.training.split import hold_out
+from samesense.data.split import hold_out
 
 
 def clustered(groups, size, count, share):

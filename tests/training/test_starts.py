@@ -13,10 +13,10 @@ import samesense
 from samesense import InputError
 from samesense.text.segmenter import Segmenter
 from samesense.text.subwords import spelled
-from samesense.training.building import build_net
+from samesense.training.augment.distillation import taught_by
 from samesense.training.dataset import load_dataset
 from samesense.training.plan import make_plan
-from samesense.training.teaching import taught_by
+from samesense.training.starts.initial_net import build_net
 
 QUICK = {"baseline": False, "threads": 1, "quiet": True}
 
@@ -117,7 +117,7 @@ def test_further_training_learns_new_words_and_keeps_the_old(run, tmp_path):
 
 
 def test_pairs_that_the_first_training_saw_do_not_judge_the_second():
-    from samesense.overlap import example_hashes
+    from samesense.data.leakage import example_hashes
 
     saved = tiny_matcher()
     data = load_dataset(fruit_pairs(1200) + fruit_pairs(300, seed=7), None, None, {}, saved.segmenter, 0, init=saved)

@@ -12,9 +12,9 @@ from toys import FRUIT, fruit_pairs, sentence, tiny, write_tsv
 import samesense
 from samesense import InputError
 from samesense.tasks import TASKS
-from samesense.training import fitting
+from samesense.training import fit
 from samesense.training.calibration import calibrate
-from samesense.training.loop import Trainer
+from samesense.training.loop.trainer import Trainer
 
 PROBES = [pair[:2] for pair in fruit_pairs(20, seed=9)]
 
@@ -40,7 +40,7 @@ def test_early_stopping_restores_the_best_weights(monkeypatch):
     def scripted(*figures):
         coming = iter(figures)
         monkeypatch.setattr(
-            fitting,
+            fit,
             "measure",
             lambda *_: (
                 {"auc": next(coming, 0.5), "accuracy": 0.5} | dict.fromkeys(["precision", "recall", "f1", "ece"])

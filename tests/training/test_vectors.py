@@ -14,7 +14,7 @@ from samesense.text.packing import Packed
 from samesense.text.segmenter import Segmenter
 from samesense.training.dataset import Dataset
 from samesense.training.plan import make_plan
-from samesense.training.vectors import starting_vectors
+from samesense.training.starts.vectors import starting_vectors
 
 WORDS = ["Apple", "pear", "apple", "quince", "苹果"]
 TABLE = np.array([[1, 0, 2], [0, 1, 0], [9, 9, 9], [1, 0, 2], [3, 3, 0]], np.float32)

@@ -8,7 +8,7 @@ import typer
 
 from samesense.cli import faq, scoring, training
 from samesense.errors import InputError, missing_package
-from samesense.notes import for_terminal, show_notes
+from samesense.log import for_terminal, show_notes
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (

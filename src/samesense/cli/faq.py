@@ -12,7 +12,7 @@ from samesense.cli.printing import print_json, print_metrics, print_table, print
 from samesense.cli.reading import SHEET, Truncate, reads
 
 if TYPE_CHECKING:
-    from samesense.data.table import ReadOptions
+    from samesense.tables.table import ReadOptions
 
 Folder = Annotated[Path, Argument(metavar="DIR", help="A saved FAQ.")]
 Sheet = Annotated[str, Argument(metavar="FAQ", help="Questions with their answers or intents.")]
@@ -114,8 +114,8 @@ def dedupe(
     reading: "ReadOptions",
 ) -> None:
     """Write every row back with its group of duplicates and the group's representative."""
-    from samesense.data.writing import write_rows
-    from samesense.results import grouped_rows
+    from samesense.cli.result_rows import grouped_rows
+    from samesense.tables.writing import write_rows
 
     def find(given: list[str]) -> "samesense.Groups":
         return samesense.dedupe(given, encoder=encoder, matcher=matcher, threshold=threshold, threads=threads)

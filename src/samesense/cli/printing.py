@@ -5,7 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from unicodedata import east_asian_width
 
-from samesense.notes import for_terminal
+from samesense.log import for_terminal
 
 _WIDEST_COLUMN = 28
 
@@ -32,7 +32,7 @@ def print_text(text: str) -> None:
 
 
 def print_metrics(metrics: Mapping[str, float | None]) -> None:
-    from samesense.evaluation import shown
+    from samesense.matching.metrics import shown
 
     print_table([(name, shown(value)) for name, value in metrics.items()])
 

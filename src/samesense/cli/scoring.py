@@ -14,7 +14,7 @@ from samesense.cli.reading import LABELLED, reads
 from samesense.errors import InputError
 
 if TYPE_CHECKING:
-    from samesense.data.table import ReadOptions
+    from samesense.tables.table import ReadOptions
 
 
 @reads(*LABELLED)
@@ -28,7 +28,7 @@ def evaluate(
     reading: "ReadOptions",
 ) -> None:
     """Measure a model on labelled data."""
-    from samesense.data.writing import file_writer
+    from samesense.tables.writing import file_writer
 
     write = report and file_writer(report, ["html", "htm"], [pairs])
     matcher = samesense.load(model, threads=threads)
@@ -52,8 +52,8 @@ def score(
     reading: "ReadOptions",
 ) -> None:
     """Score one pair, or every pair in a file."""
-    from samesense.data.writing import write_rows
-    from samesense.results import result_columns, scored_rows
+    from samesense.cli.result_rows import result_columns, scored_rows
+    from samesense.tables.writing import write_rows
 
     if len(texts or []) != (2 if source is None else 0):
         raise InputError("give two texts, each in quotes, or a file of pairs with --input")
@@ -100,7 +100,7 @@ def explain(
     threads: o.Threads = None,
 ) -> None:
     """Show which words aligned, and which drove the score."""
-    from samesense.data.writing import file_writer
+    from samesense.tables.writing import file_writer
 
     write = output and file_writer(output, ["png", "svg", "pdf"])
     found = samesense.load(model, threads=threads).explain(*texts)
@@ -132,6 +132,6 @@ def serve(
     threads: o.Threads = None,
 ) -> None:
     """Serve a model or an FAQ over HTTP, with a page to try it on."""
-    from samesense.server import running
+    from samesense.server import listener
 
-    running.serve(folder, host, port, os.environ.get(running.KEY_VARIABLE), threads)
+    listener.serve(folder, host, port, os.environ.get(listener.KEY_VARIABLE), threads)

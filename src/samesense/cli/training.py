@@ -12,7 +12,7 @@ from samesense.cli.printing import print_json, print_metrics, print_table
 from samesense.cli.reading import LABELLED, reads
 
 if TYPE_CHECKING:
-    from samesense.data.table import ReadOptions
+    from samesense.tables.table import ReadOptions
 
 
 @reads(*LABELLED)
@@ -98,8 +98,8 @@ def compare(
     reading: "ReadOptions",
 ) -> None:
     """Train several nets on the same split, and set their quality beside their cost."""
-    from samesense.data.writing import file_writer
     from samesense.nets.settings import assignments
+    from samesense.tables.writing import file_writer
 
     write = report and file_writer(report, ["html", "htm"], [pairs, test, dev])
     found = samesense.compare(

@@ -8,13 +8,13 @@ from typing import Literal
 import numpy as np
 
 from samesense.arrays import Floats, Ints
-from samesense.data.cells import label_key
-from samesense.data.columns import Roles, example_roles
-from samesense.data.formats import Source
 from samesense.data.labels import LabelColumn, Labels
 from samesense.data.pairs import Grouped, Pairs
-from samesense.data.table import ReadOptions, Table, read_table
 from samesense.errors import InputError, counted, listing
+from samesense.tables.cells import label_key
+from samesense.tables.columns import Roles, example_roles
+from samesense.tables.formats import Source
+from samesense.tables.table import ReadOptions, Table, read_table
 
 Shape = Literal["labelled pairs", "matching pairs", "triples", "grouped texts"]
 log = logging.getLogger(__name__)

@@ -9,9 +9,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from samesense.arrays import Floats
-from samesense.data.cells import as_number, as_text, as_yes_no, label_key
-from samesense.data.table import Table
 from samesense.errors import InputError, listing, quote
+from samesense.tables.cells import as_number, as_text, as_yes_no, label_key
+from samesense.tables.table import Table
 
 Label = str | int | float | bool
 MOST_CLASSES = 1000

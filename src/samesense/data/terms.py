@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Sequence
 from os import PathLike
 
-from samesense.data.formats import read_lines
 from samesense.errors import InputError, quote
+from samesense.tables.formats import read_lines
 
 
 def read_dictionary(source: str | PathLike[str] | Iterable[str]) -> list[str]:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from samesense.arrays import Floats, Ints, runs
-from samesense.faq.bank import Bank
+from samesense.faq.signals import Bank
 from samesense.search.index import Features, top_columns
 
 MATCHER = "matcher"

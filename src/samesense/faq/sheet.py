@@ -6,12 +6,12 @@ from collections import Counter
 from collections.abc import Container, Sequence
 from dataclasses import dataclass, replace
 
-from samesense.data.cells import as_id
-from samesense.data.columns import Chooser, Column
-from samesense.data.formats import Source
-from samesense.data.headers import ROLES, is_id, is_row_counter
-from samesense.data.table import ReadOptions, Table, read_table
 from samesense.errors import InputError, counted, quote
+from samesense.tables.cells import as_id
+from samesense.tables.columns import Chooser, Column
+from samesense.tables.formats import Source
+from samesense.tables.headers import ROLES, is_id, is_row_counter
+from samesense.tables.table import ReadOptions, Table, read_table
 
 _ALTERNATIVES = re.compile(
     r"(alt|alternat(iv)?e|similar|other|extra|sample|example|user)?"

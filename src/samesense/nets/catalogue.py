@@ -1,28 +1,28 @@
 """Every net, by the name that users give."""
 
 from samesense.errors import InputError, listing, quote
-from samesense.nets.abcnn import Abcnn
-from samesense.nets.arc1 import Arc1
-from samesense.nets.arc2 import Arc2
 from samesense.nets.base import Net
-from samesense.nets.cdssm import Cdssm
-from samesense.nets.deepmatch import DeepMatch
-from samesense.nets.diin import Diin
-from samesense.nets.drcn import Drcn
-from samesense.nets.dssm import Dssm
-from samesense.nets.esim import Esim
 from samesense.nets.lexical import Lexical
-from samesense.nets.lstm_dssm import LstmDssm
-from samesense.nets.matchpyramid import MatchPyramid
-from samesense.nets.mv_lstm import MvLstm
-from samesense.nets.rdn_mesim import RdnMesim
-from samesense.nets.re2 import Re2
-from samesense.nets.senmlp import SenMlp
-from samesense.nets.senna import Senna
+from samesense.nets.papers.abcnn import Abcnn
+from samesense.nets.papers.arc1 import Arc1
+from samesense.nets.papers.arc2 import Arc2
+from samesense.nets.papers.cdssm import Cdssm
+from samesense.nets.papers.deepmatch import DeepMatch
+from samesense.nets.papers.diin import Diin
+from samesense.nets.papers.drcn import Drcn
+from samesense.nets.papers.dssm import Dssm
+from samesense.nets.papers.esim import Esim
+from samesense.nets.papers.lstm_dssm import LstmDssm
+from samesense.nets.papers.matchpyramid import MatchPyramid
+from samesense.nets.papers.mv_lstm import MvLstm
+from samesense.nets.papers.rdn_mesim import RdnMesim
+from samesense.nets.papers.re2 import Re2
+from samesense.nets.papers.senmlp import SenMlp
+from samesense.nets.papers.senna import Senna
+from samesense.nets.papers.urae import Urae
+from samesense.nets.papers.wordembed import WordEmbed
 from samesense.nets.swift import Swift
 from samesense.nets.transformer import Transformer
-from samesense.nets.urae import Urae
-from samesense.nets.wordembed import WordEmbed
 
 CATALOGUE: dict[str, type[Net]] = {
     "swift": Swift,

@@ -12,8 +12,8 @@ from matplotlib.font_manager import FontProperties, get_font
 from matplotlib.ticker import NullFormatter, StrMethodFormatter
 
 from samesense.arrays import Floats
-from samesense.evaluation import calibration_bins
-from samesense.explanation import Explanation, Word
+from samesense.matching.explanation import Explanation, Word
+from samesense.matching.metrics import calibration_bins
 
 if TYPE_CHECKING:
     from samesense.comparison.results import Result

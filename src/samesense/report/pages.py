@@ -13,8 +13,8 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from samesense.arrays import Floats, Ints
-from samesense.evaluation import shown
-from samesense.matcher import Judged, Matcher
+from samesense.matching.matcher import Judged, Matcher
+from samesense.matching.metrics import shown
 from samesense.report import figures
 from samesense.tasks import TASKS
 

@@ -13,10 +13,10 @@ from fastapi.exceptions import RequestValidationError
 from fastapi.responses import JSONResponse
 from prometheus_client import CONTENT_TYPE_LATEST, CollectorRegistry, Counter, Gauge, ProcessCollector, generate_latest
 
-from samesense.alignment import Alignment
 from samesense.errors import InputError
-from samesense.faq.desk import Reply
-from samesense.matcher import Matcher
+from samesense.faq.model import Reply
+from samesense.matching.alignment import Alignment
+from samesense.matching.matcher import Matcher
 from samesense.runtime import usable_threads
 from samesense.server import schemas
 from samesense.server.gate import Gate

@@ -5,8 +5,8 @@ from typing import Annotated
 from pydantic import BaseModel, Field, PositiveInt
 
 from samesense.data.labels import Label
-from samesense.data.table import LONGEST_TEXT
-from samesense.matcher import Hit
+from samesense.matching.matcher import Hit
+from samesense.tables.table import LONGEST_TEXT
 
 MOST_BYTES = 1 << 20
 MOST_ITEMS = 1000

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from samesense.errors import InputError
-from samesense.faq.desk import Faq
+from samesense.faq.model import Faq
 from samesense.faq.parts import CONFIG
-from samesense.matcher import Matcher, load
+from samesense.matching.matcher import Matcher, load
 from samesense.store import MANIFEST
 
 log = logging.getLogger(__name__)

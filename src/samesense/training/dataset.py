@@ -11,18 +11,18 @@ from numpy.random import Generator
 
 from samesense.arrays import Bools
 from samesense.data.examples import Examples, read_examples
-from samesense.data.formats import Source
 from samesense.data.labels import Labels
+from samesense.data.leakage import example_hashes, note_overlap
 from samesense.data.pairs import Grouped, Pairs
 from samesense.data.sampling import fixed_pairs
-from samesense.data.table import ReadOptions
+from samesense.data.split import hold_out
 from samesense.errors import InputError, counted, listing, quote
-from samesense.matcher import Matcher
-from samesense.overlap import example_hashes, note_overlap
+from samesense.matching.matcher import Matcher
+from samesense.tables.formats import Source
+from samesense.tables.table import ReadOptions
 from samesense.text.packing import Packed, fingerprints
 from samesense.text.segmenter import Segmenter
 from samesense.training import audit
-from samesense.training.split import hold_out
 
 FEWEST_ROWS = 20
 log = logging.getLogger(__name__)

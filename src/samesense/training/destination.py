@@ -4,10 +4,10 @@ import logging
 from pathlib import Path
 
 from samesense.errors import InputError
-from samesense.matcher import Matcher, load
+from samesense.matching.matcher import Matcher, load
 from samesense.store import MANIFEST, check_destination
-from samesense.training.checkpoint import Checkpoint
-from samesense.training.processes import Processes
+from samesense.training.loop.checkpoint import Checkpoint
+from samesense.training.loop.distributed import Processes
 
 log = logging.getLogger(__name__)
 

@@ -4,10 +4,10 @@ import numpy as np
 import torch
 
 from samesense.errors import InputError
-from samesense.training.building import Built
 from samesense.training.dataset import Dataset
 from samesense.training.export import export
-from samesense.training.running import run_net
+from samesense.training.loop.forward import run_net
+from samesense.training.starts.initial_net import Built
 
 _CHECKED_PAIRS = 128
 

@@ -8,13 +8,13 @@ from pathlib import Path
 import torch
 
 from samesense.errors import InputError, quote
-from samesense.matcher import Matcher, as_matcher
+from samesense.matching.matcher import Matcher, as_matcher
 from samesense.nets.base import Net
 from samesense.nets.catalogue import DEFAULT, find_net
 from samesense.nets.settings import FEW_PAIRS, OF_TRAINING_ALONE, Settings, VectorSettings
 from samesense.runtime import usable_threads
 from samesense.training.hub import Pretrained
-from samesense.training.processes import Processes
+from samesense.training.loop.distributed import Processes
 
 Folder = str | PathLike[str]
 

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from samesense.evaluation import Metrics, measure
+from samesense.matching.metrics import Metrics, measure
 from samesense.nets.catalogue import BASELINE
 from samesense.tasks import TASKS
 from samesense.training.dataset import Dataset

@@ -1,0 +1,77 @@
+"""What an FAQ learns from its own phrasings: per-entry heads and a metric."""
+
+import warnings
+
+import numpy as np
+from scipy.sparse import csr_array, hstack
+
+from samesense.arrays import Floats, Ints
+from samesense.faq.signals import Bank, Learned, membership
+from samesense.search.grams import Sparse
+from samesense.search.index import Features, Index
+
+MOST_HEADS = 1000
+MOST_HEAD_CELLS = 20_000_000
+"""Entries times phrasings. Past either limit there are no heads, whose cost grows as that product."""
+FEWEST_SPARE_PHRASINGS = 30
+"""Phrasings beyond each entry's first. With fewer, nothing is learned and nothing is held out."""
+_HEAD_WEIGHTS = 4000  # kept for each entry
+
+
+def affords_heads(owners: Ints) -> bool:
+    entries = int(owners[-1]) + 1
+    return entries <= MOST_HEADS and entries * len(owners) <= MOST_HEAD_CELLS
+
+
+def learn(features: Features, owners: Ints, *, has_heads: bool) -> Bank:
+    index, vectors, spare = Index.of(features), features.vectors, len(owners) - int(owners[-1]) - 1
+    if vectors is not None and not spare:
+        return Bank(index, owners, Learned(metric=_discounting(vectors, 100 + 4000 / len(vectors))))
+    if spare < FEWEST_SPARE_PHRASINGS or not owners[-1]:
+        return Bank(index, owners, Learned())
+    head, bias = _lexical_heads(index.grams, owners) if has_heads else (None, None)
+    if vectors is None:
+        return Bank(index, owners, Learned(head, bias))
+    centroids = (membership(owners) @ vectors) / np.bincount(owners)[:, None].astype(np.float32)
+    metric = _discounting(vectors - centroids[owners], 0.5 + 2 * vectors.shape[1] / spare)
+    return Bank(
+        index, owners, Learned(head, bias, _dense_heads(vectors, owners, metric) if has_heads else None, metric)
+    )
+
+
+def _lexical_heads(grams: Sparse, owners: Ints) -> tuple[Sparse, Floats]:
+    """A linear SVM for each entry against the rest."""
+    from sklearn.svm import LinearSVC
+
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of slow convergence, and of many classes for few rows
+        machine = LinearSVC(C=1.0, dual=True, tol=0.1, max_iter=200, random_state=0).fit(grams, owners)
+    weights, bias = machine.coef_, machine.intercept_
+    if len(weights) == 1:
+        weights, bias = np.concatenate([-weights, weights]), np.concatenate([-bias, bias])
+    columns = []
+    for row in weights:
+        least = np.partition(np.abs(row), -_HEAD_WEIGHTS)[-_HEAD_WEIGHTS] if len(row) > _HEAD_WEIGHTS else 0
+        columns.append(csr_array(np.where(np.abs(row) >= least, row, 0).astype(np.float32)[None]).T)
+    return hstack(columns, format="csr"), bias.astype(np.float32)
+
+
+def _dense_heads(vectors: Floats, owners: Ints, metric: Floats) -> Floats:
+    """Softmax regression under the metric, which for dense vectors is a few large matrix products."""
+    from sklearn.linear_model import LogisticRegression
+
+    root = np.linalg.cholesky(metric)
+    whitened = vectors @ root
+    whitened /= np.linalg.norm(whitened, axis=1, keepdims=True)
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")
+        model = LogisticRegression(C=20, max_iter=60).fit(whitened, owners)
+    head: Floats = np.vstack([root @ model.coef_.T, model.intercept_]) / 10  # to about the range of the cosines
+    return (np.hstack([-head, head]) / 2 if head.shape[1] == 1 else head).astype(np.float32)
+
+
+def _discounting(spread: Floats, sphere: float) -> Floats:
+    """The inverse of the rows' second moments, whose mean variance is set to 1 and then raised by `sphere`."""
+    moments = (spread.T @ spread).astype(np.float64)
+    moments *= len(moments) / max(np.trace(moments), 1e-9)
+    return np.linalg.inv(moments + sphere * np.eye(len(moments))).astype(np.float32)

@@ -1,0 +1,1 @@
+"""The systems of published papers, a file for each."""

@@ -1,0 +1,81 @@
+"""Unlabelled input: pairs to score and texts to rank."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence, Sized
+from itertools import chain, islice
+from os import PathLike
+from typing import Any
+
+from samesense.errors import InputError, quote
+from samesense.tables.cells import as_text
+from samesense.tables.columns import Roles, pair_roles, text_column
+from samesense.tables.formats import Source
+from samesense.tables.table import LONGEST_TEXT, ReadOptions, Table, cut_or_refuse, read_chunks, read_table
+
+CHUNK_ROWS = 32_768
+"""Pairs that are read, scored and written at a time, which keeps memory flat."""
+Sides = tuple[list[str], list[str]]
+
+
+def plain_texts(cells: Iterable[object], what: str, options: ReadOptions, first: int = 0) -> list[str]:
+    texts = [as_text(cell) for cell in cells]
+    if long := [at for at, text in enumerate(texts, first) if len(text) > LONGEST_TEXT]:
+        where = what if len(texts) == 1 and not first else f"{what} at index {long[0]}"
+        return cut_or_refuse(texts, len(long), where, truncate=options.get("truncate", False))
+    return texts
+
+
+def read_texts(source: Source, options: ReadOptions) -> list[str]:
+    if isinstance(source, list | tuple) and all(cell is None or isinstance(cell, str) for cell in source):
+        return plain_texts(source, "the text", options)
+    return text_table(source, options)[2]
+
+
+def text_table(source: Source, options: ReadOptions) -> tuple[Table, int, list[str]]:
+    """A list or a table, with its column of texts by number and by content."""
+    table = read_table(source, options, maybe_list=True)
+    column = text_column(table, options)
+    return table, column, table.texts(column, truncate=options.get("truncate", False))
+
+
+def pair_tables(
+    source: Source, options: ReadOptions, remembered: Mapping[str, str]
+) -> Iterator[tuple[Table, Roles, Sides]]:
+    """A table in chunks, each with its two columns of texts."""
+    roles: Roles = {}
+    for table in read_chunks(source, options, rows=CHUNK_ROWS):
+        roles = roles or pair_roles(table, options, remembered)
+        left, right = (table.texts(roles[side], truncate=options.get("truncate", False)) for side in ("left", "right"))
+        yield table, roles, (left, right)
+
+
+def pair_chunks(
+    source: Source, options: ReadOptions, remembered: Mapping[str, str]
+) -> Iterator[tuple[Sides, Collection[int]]]:
+    """Texts, and the rows where they are unclear. Rows of two cells are a pair; anything else is read as a table."""
+    if hasattr(source, "columns"):
+        if isinstance(source, Sized) and not len(source):
+            return
+    elif not isinstance(source, str | PathLike | Mapping) and options.keys() <= {"truncate"}:
+        rows: Iterator[Any] = iter(source)
+        chunk = list(islice(rows, CHUNK_ROWS))
+        if not (chunk and _is_row(chunk[0]) and (isinstance(chunk[0], Mapping) or len(chunk[0]) > 2)):
+            first = 0
+            while chunk:
+                yield _sides(chunk, first, options), ()
+                first, chunk = first + len(chunk), list(islice(rows, CHUNK_ROWS))
+            return
+        source = chain(chunk, rows)
+    for table, _, sides in pair_tables(source, options, remembered):
+        yield sides, table.shifted
+
+
+def _is_row(row: object) -> bool:
+    return hasattr(row, "__len__") and not isinstance(row, str | bytes)
+
+
+def _sides(pairs: Sequence[Any], first: int, options: ReadOptions) -> Sides:
+    for at, pair in enumerate(pairs, first):
+        if not _is_row(pair) or len(pair) != 2:
+            raise InputError(f"item {at}, {quote(pair)}, is not a pair; give a list like [(text, text), ...]")
+    left, right = (plain_texts(side, "the pair", options, first) for side in zip(*pairs, strict=True))
+    return left, right

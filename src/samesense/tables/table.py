@@ -1,0 +1,214 @@
+"""The one reader: any source to a table with its header found, its blank rows gone and its row numbers kept."""
+
+import logging
+from array import array
+from collections import Counter
+from collections.abc import Iterable, Iterator, MutableSequence, Sequence
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from typing import TypedDict
+
+from samesense.errors import InputError, counted, listing, quote
+from samesense.tables.cells import as_number, as_text, as_yes_no
+from samesense.tables.formats import Source, open_rows, source_name
+from samesense.tables.headers import header_key, is_known, names_text
+
+LONGEST_TEXT = 5000
+"""In characters."""
+log = logging.getLogger(__name__)
+
+
+class ReadOptions(TypedDict, total=False):
+    """How to read a table. A column is given by its name, or by its number from 1."""
+
+    left: str | int | None
+    right: str | int | None
+    label: str | int | None
+    text: str | int | None
+    group: str | int | None
+    answer: str | int | None
+    positive: object
+    encoding: str | None
+    truncate: bool
+
+
+COLUMN_OPTIONS = ("left", "right", "label", "text", "group", "answer")
+
+
+@dataclass
+class Table:
+    name: str
+    header: list[str] | None
+    columns: list[list[object]]
+    is_text: bool = False
+    numbers: MutableSequence[int] = field(default_factory=lambda: array("q"))
+    """Each row's number, as a spreadsheet shows it."""
+    shifted: set[int] = field(default_factory=set)
+    """Rows with too many cells, which may be a text split at its commas. Their texts read as blank."""
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def title(self, column: int) -> str:
+        return quote(self.header[column]) if self.header and self.header[column] else f"column {column + 1}"
+
+    def titles(self, columns: Iterable[int] | None = None) -> str:
+        return listing(map(self.title, range(len(self.columns)) if columns is None else columns), most=12)
+
+    def rows_named(self, rows: Iterable[int]) -> str:
+        numbers = [self.numbers[row] for row in rows]
+        return f"{'row' if len(numbers) == 1 else 'rows'} {listing(numbers)}"
+
+    def strings(self, column: int) -> list[str]:
+        return [as_text(cell) for cell in self.columns[column]]
+
+    def texts(self, column: int, *, truncate: bool) -> list[str]:
+        texts = self.strings(column)
+        for row in self.shifted:
+            texts[row] = ""
+        if long := [row for row, text in enumerate(texts) if len(text) > LONGEST_TEXT]:
+            where = f"{self.name}, {self.rows_named(long)}, {self.title(column)}"
+            return cut_or_refuse(texts, len(long), where, truncate=truncate)
+        return texts
+
+
+def cut_or_refuse(texts: list[str], count: int, where: str, *, truncate: bool) -> list[str]:
+    if not truncate:
+        raise InputError(
+            f"{where}: a text may have at most {LONGEST_TEXT:,} characters; shorten it, or cut it with --truncate"
+        )
+    log.warning("%s: cut %s at %s characters", where, counted(count, "text"), f"{LONGEST_TEXT:,}")
+    return [text[:LONGEST_TEXT] for text in texts]
+
+
+def read_table(source: Source, options: ReadOptions, *, maybe_list: bool = False) -> Table:
+    (table,) = read_chunks(source, options, rows=None, maybe_list=maybe_list)
+    return table
+
+
+def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe_list: bool = False) -> Iterator[Table]:
+    """Tables of so many rows each. With `maybe_list`, commas only separate columns under a header."""
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        raise TypeError(f"unexpected option {unknown.pop()!r}; tables take {listing(ReadOptions.__annotations__)}")
+    name = source_name(source)
+    given = [str(column) for option in COLUMN_OPTIONS if (column := options.get(option)) is not None]
+    asked = {header_key(column) for column in given if not column.isdecimal()}
+
+    def splits(first: list[str]) -> bool:
+        return bool(given) or (any(map(names_text, first)) and _names_columns(first, asked))
+
+    with open_rows(source, options.get("encoding"), splits if maybe_list else None) as raw:
+        filled = _filled(raw.rows, name) if raw.is_sheet else enumerate(raw.rows, 1)
+        sample = list(islice(filled, 1000))
+        header = None if raw.header is None else list(raw.header)
+        if raw.is_sheet and (at := _find_header([[as_text(cell) for cell in row] for _, row in sample], asked)) >= 0:
+            if at:
+                log.info("%s: took row %d as the header and passed over the rows above it", name, sample[at][0])
+            header, sample = [as_text(cell).strip() for cell in sample[at][1]], sample[at + 1 :]
+        if not sample:
+            raise InputError(f"{name}: holds no rows of data")
+        width = max(len(header or ()), Counter(len(cells) for _, cells in sample).most_common(1)[0][0])
+        if header:
+            header += [""] * (width - len(header))
+        body = chain(sample, filled)
+        while len(table := _fill(Table(name, header, [[] for _ in range(width)], raw.is_text), islice(body, rows))):
+            yield table
+
+
+def _filled(rows: Iterable[Sequence[object]], name: str) -> Iterator[tuple[int, Sequence[object]]]:
+    """Numbered rows that hold something. A blank line is no row, but a row of blank cells is worth a word."""
+    blank = 0
+    for number, cells in enumerate(rows, 1):
+        if any(map(str.strip, map(as_text, cells))):
+            yield number, cells
+        else:
+            blank += len(cells) > 1
+    if blank:
+        log.warning("%s: passed over %s with every cell blank", name, counted(blank, "row"))
+
+
+def _fill(table: Table, rows: Iterable[tuple[int, Sequence[object]]]) -> Table:
+    width = len(table.columns)
+    cells: list[object] = []
+    extra: dict[int, str] = {}
+    for number, row in rows:
+        if len(row) != width:
+            if more := [text for cell in row[width:] if (text := as_text(cell)).strip()]:
+                extra[len(table)] = ",".join(more)
+            row = [*row, *[""] * width][:width]
+        cells += row
+        table.numbers.append(number)
+    table.columns = [cells[column::width] for column in range(width)]
+    if extra:
+        _settle_long_rows(table, extra)
+    return table
+
+
+def _settle_long_rows(table: Table, extra: dict[int, str]) -> None:
+    """A usual label in the last column shows that nothing before it has moved."""
+    last = table.strings(-1)
+    usual = {cell for row, cell in enumerate(last) if row not in extra and cell.strip()}
+    table.shifted = {row for row in extra if last[row] not in usual and as_yes_no(last[row]) is None}
+    for row in table.shifted:
+        table.columns[-1][row] = f"{last[row]},{extra[row]}"
+    if table.shifted:
+        log.warning(
+            "%s, %s: more cells than columns, so the texts are unclear and not used; "
+            "put quotes around texts that hold the separator",
+            table.name, table.rows_named(sorted(table.shifted)),
+        )  # fmt: skip
+    if trailing := sorted(extra.keys() - table.shifted):
+        log.warning("%s, %s: passed over cells beyond the last column", table.name, table.rows_named(trailing))
+
+
+def _names_columns(cells: Sequence[str], asked: set[str]) -> bool:
+    names = [cell for cell in cells if cell.strip()]
+    if len(cells) == 1:  # the first line of a list is a text unless it plainly is not
+        return header_key(cells[0]) in asked or names_text(cells[0])
+    known = sum(header_key(name) in asked or is_known(name) for name in names)
+    if asked & set(map(header_key, names)):
+        return True
+    # One known word beside a sentence or a number is a row of data that happens to say "question" or "match".
+    is_data = any(as_number(name) is not None or len(name) > 30 or name.rstrip()[-1] in "?？。!！" for name in names)
+    return known >= 2 if is_data else known >= 1
+
+
+def _find_header(rows: list[list[str]], asked: set[str]) -> int:
+    """The header's index among the first rows, or -1. Rows above a header are titles, and fill fewer cells."""
+    if rows and len(names := [cell for cell in rows[0] if cell]) > 1 and names == list(map(str, range(len(names)))):
+        return 0  # a DataFrame saved without column names
+    counts = [sum(bool(cell.strip()) for cell in row) for row in rows]
+    usual = Counter(counts).most_common(1)[0][0] if rows else 0
+    for at, row in enumerate(rows[:10]):
+        below = rows[at + 1 :]
+        if counts[at] >= min(usual, 2):
+            # A header's names do not come back as values, as the label of a first row of data would.
+            repeats = sum(cell in other[n : n + 1] for other in below for n, cell in enumerate(row) if cell.strip())
+            fits = counts[at] >= usual or counts[at] > max(counts[at + 1 : at + 2], default=0) / 2
+            next_is_better = bool(below) and counts[at + 1] > counts[at] and _names_columns(below[0], asked)
+            if _names_columns(row, asked) and fits and not next_is_better:
+                if not repeats or sum(map(is_known, row)) >= 2:
+                    return at
+            elif counts[at] >= usual and _heads_values(row, below):
+                return at
+        if counts[at] >= usual and not (below and counts[at + 1] > counts[at]):
+            break
+    return -1
+
+
+def _heads_values(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a row with no known name is a header all the same: it has a word atop a column of labels."""
+
+    def is_value(cell: str) -> bool:
+        return as_number(cell) is not None or as_yes_no(cell) is not None
+
+    if len(row) < 2 or any(as_number(cell) is not None for cell in row):
+        return False
+    for at, name in enumerate(row):
+        values = Counter(other[at] for other in below if at < len(other) and other[at].strip())
+        if name.strip() and not is_value(name) and values and name not in values:
+            if sum(count for value, count in values.items() if is_value(value)) >= 0.9 * values.total():
+                return True
+            if values.total() >= 10 * len(values) > 10 and max(map(len, row)) <= 20:
+                return True
+    return False

@@ -1,0 +1,173 @@
+"""The one training loop."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from copy import deepcopy
+from dataclasses import dataclass, field
+from math import ceil, isfinite
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from samesense.arrays import Ints, Named
+from samesense.errors import InputError
+from samesense.nets.base import Net
+from samesense.text.vocabulary import Corpus
+from samesense.training.augment.adversary import with_adversary
+from samesense.training.loop.checkpoint import Checkpoint
+from samesense.training.loop.forward import run_branches, uses_bf16
+from samesense.training.loop.objectives import Objective
+from samesense.training.loop.progress import epoch_bar
+from samesense.training.loop.threads import is_statistic, lanes, may_use_lanes
+from samesense.training.plan import Plan
+
+_FEWEST_STEPS, _SMALLEST_BATCH = 40, 16  # in an epoch; in pairs
+_PATIENT_STEPS, _MOST_PATIENCE = 400, 8  # short epochs say little, so patience lasts about so many steps
+_SMALLEST_LANE = 8  # in pairs
+_AVERAGE_EVERY = 4
+_LEAST_GAIN = 5e-4  # a smaller gain on dev still moves the best weights, but does not renew patience
+log = logging.getLogger(__name__)
+
+
+@dataclass
+class History:
+    dev: list[float] = field(default_factory=list)
+    """The watched dev metric after each epoch."""
+    pairs: int = 0
+    seconds: float = 0.0
+    steps: int = 0
+    interrupted: bool = False
+
+    @property
+    def best_epoch(self) -> int:
+        return int(np.argmax(self.dev)) + 1 if self.dev else 0
+
+    def is_stale(self, patience: int) -> bool:
+        if max(self.dev, default=0) >= 1:  # no later epoch could be kept
+            return True
+        return len(self.dev) > patience and max(self.dev[-patience:]) < max(self.dev[:-patience]) + _LEAST_GAIN
+
+
+def _copy(net: Net) -> Net:
+    """It shares the frozen weights: a token table can be most of a pretrained model."""
+    frozen = {id(weight): weight for weight in net.parameters() if not weight.requires_grad}
+    return deepcopy(net, frozen).eval()
+
+
+class Trainer:
+    """Trains a net until its dev figure stops rising. What is judged and kept is a moving average of its weights."""
+
+    def __init__(self, plan: Plan, net: Net, corpus: Corpus, objective: Objective) -> None:
+        self.plan, self.corpus, self.objective = plan, corpus, objective
+        self.settings = settings = plan.settings
+        if plan.processes.count > 1:  # other machines may have rounded the start differently
+            net.load_state_dict(plan.processes.first(net.state_dict))
+        self.net, self.history = net.to(plan.device).train(), History()
+        self.best, self.average = _copy(net), _copy(net)
+        self._bf16 = uses_bf16(settings, plan.device)
+        tuned = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
+        self._tuned = list(tuned.values())
+        self._clipped = [weight for name, weight in tuned.items() if "embed." not in name]
+        decayed = {name for name, weight in tuned.items() if weight.dim() > 1 and "embed." not in name}
+        groups = [
+            {"params": [tuned[name] for name in tuned if name in decayed], "weight_decay": settings.weight_decay},
+            {"params": [tuned[name] for name in tuned if name not in decayed], "weight_decay": 0.0},
+        ]
+        optimizer = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.SGD
+        self.optimizer = optimizer(groups, lr=settings.learning_rate, fused=True)
+        live, averaged = net.state_dict(), self.average.state_dict()
+        moving = [name for name in live if name in tuned or is_statistic(name)]
+        self._moving = [(averaged[name], live[name]) for name in moving]
+
+    def fit(self, judge: Callable[[Net], float], checkpoint: Checkpoint | None) -> Net:
+        """The net at its best epoch. Ctrl-C ends training early with the best so far."""
+        nets = {"net": self.net, "average": self.average, "best": self.best}
+        if checkpoint and (saved := checkpoint.restore(nets, self.optimizer)):
+            self.history = History(**saved)
+            log.info("%s: resuming after epoch %d", self.plan.net, len(self.history.dev))
+        history = self.history
+        try:
+            while len(history.dev) < self.plan.epochs and not history.is_stale(self._patience()):
+                loss = self._train_epoch(len(history.dev) + 1)
+                figure = self.plan.processes.first(lambda: judge(self.average))
+                if figure > max(history.dev, default=-np.inf):
+                    self.best.load_state_dict(self.average.state_dict())
+                history.dev.append(figure)
+                if checkpoint:
+                    checkpoint.save(nets, self.optimizer, vars(history))
+                log.info(
+                    "%s epoch %d: loss %.4f, dev %s %.4f, %s pairs/s",
+                    self.plan.net, len(history.dev), loss, self.objective.task.watched, figure,
+                    f"{history.pairs / history.seconds:,.0f}",
+                )  # fmt: skip
+        except KeyboardInterrupt:
+            if not history.steps:
+                raise
+            history.interrupted = True
+        return self.best if history.dev else self.average.cpu()
+
+    def _patience(self) -> int:
+        steps = self.history.steps / max(1, len(self.history.dev))
+        return max(self.settings.patience, min(_MOST_PATIENCE, ceil(_PATIENT_STEPS / max(steps, 1))))
+
+    def _train_epoch(self, number: int) -> float:
+        # An epoch's randomness follows from its number alone, so a resumed run repeats an unbroken one.
+        rng = np.random.default_rng([self.plan.seed, number])
+        processes = self.plan.processes
+        own_rng = np.random.default_rng([self.plan.seed, number, 1 + processes.rank])
+        torch.manual_seed(int(own_rng.integers(2**62)))
+        started, total = time.perf_counter(), 0.0
+        epoch = self.objective.draw(rng)
+        width = epoch.right.shape[1]
+        pairs = min(self.settings.batch_size, max(_SMALLEST_BATCH, epoch.right.size // _FEWEST_STEPS))
+        horizon = self.settings.averaging * epoch.right.size / pairs
+        threads, count = torch.get_num_threads(), 1
+        if may_use_lanes(self.net):  # on a smaller part of a batch, a further thread costs more than it does
+            threads = max(1, min(threads, pairs // processes.count // _SMALLEST_LANE))
+            count = max(1, min(threads, self.settings.lanes, pairs // processes.count // width))
+
+        def plain_loss(net: Net, arrays: Named, rows: Ints) -> Tensor:
+            losses = [
+                self.objective.loss(outputs, epoch.targets[rows])
+                for outputs in run_branches(net, arrays, bf16=self._bf16)
+            ]
+            losses += [len(rows) * net.penalties.pop() for _ in range(len(net.penalties))]
+            return torch.mul(torch.stack(losses).sum(), width / pairs)
+
+        def loss(net: Net, rows: Ints) -> Iterator[Tensor]:
+            arrays = net.limits.arrays(self.corpus, epoch.left[rows].repeat(width), epoch.right[rows].ravel())
+            return with_adversary(net, lambda: plain_loss(net, arrays, rows), self.settings)
+
+        title = f"{self.plan.net} epoch {number}"
+        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, threads, loss, own_rng) as gradient:
+            for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
+                own = processes.share(rows)
+                if not isfinite(total := total + processes.add_up(gradient(own) if len(own) else 0.0, self._tuned)):
+                    raise InputError(
+                        f"the loss stopped being a number in epoch {number}; lower the step size, "
+                        f"for example with --set learning_rate={self.settings.learning_rate / 10:g}"
+                    )
+                self._step(horizon)
+                advance(len(rows) * width)
+        self._update_average(horizon)
+        self.history.pairs += epoch.right.size
+        self.history.seconds += time.perf_counter() - started
+        return total * pairs / epoch.right.size
+
+    def _step(self, horizon: float) -> None:
+        self.history.steps += 1
+        for group in self.optimizer.param_groups:
+            group["lr"] = self.settings.learning_rate * min(1, self.history.steps / self.settings.warm_up)
+        torch.nn.utils.clip_grad_norm_(self._clipped, 5.0, foreach=True)
+        self.optimizer.step()
+        self.optimizer.zero_grad()
+        if self.history.steps % _AVERAGE_EVERY == 0:
+            self._update_average(horizon)
+
+    def _update_average(self, horizon: float) -> None:
+        # Early on, the average reaches back a quarter of the way to the start at most.
+        weight = min(1.0, _AVERAGE_EVERY / max(1.0, min(horizon, self.history.steps / 4)))
+        for averaged, live in self._moving:
+            averaged.lerp_(live, weight)

@@ -1,0 +1,1 @@
+"""What a net starts from: vectors, a pretrained model or a saved one."""
