@@ -8,10 +8,10 @@ from onnx import TensorProto, helper, numpy_helper
 from torch import nn
 
 import samesense
-from samesense.matching.alignment import positions
 from samesense.nets.base import Sizes
 from samesense.nets.catalogue import CATALOGUE
 from samesense.runtime import OUTPUTS, Graph
+from samesense.text.vocabulary import positions
 
 SIZE = 2048
 

@@ -42,7 +42,7 @@ def built(name, **changes):
 
 def side(name, *texts, **changes):
     corpus = built(name, **changes).vocabulary.encode([tuple(text.split()) for text in texts])
-    return Tokens.of(corpus.arrays(np.arange(len(texts)), 1, None))
+    return Tokens.of(corpus.arrays(np.arange(len(texts)), None))
 
 
 def output(name, left, right="some pear", **changes):
@@ -101,7 +101,7 @@ def test_deepmatch_patches_gather_words_that_meet_in_matching_pairs():
     rows = [(*(" ".join(rng.choice(topics[n % 8], 3)) for _ in range(2)), 1) for n in range(400)]
     data = load_dataset(rows, None, "rank", {}, Segmenter(), 0)
     made = build_net(data, make_plan("deepmatch", {"patches": 13, "patch_words": 4}))
-    words = made.net.rows(Tokens.of(made.vocabulary.encode(topics).arrays(np.arange(8), 1, None)).keys)
+    words = made.net.rows(Tokens.of(made.vocabulary.encode(topics).arrays(np.arange(8), None)).keys)
     patches = {frozenset(patch) for patch in made.net.patch_words.tolist()}
     assert sum(frozenset(topic) in patches for topic in words.tolist()) >= 6
 

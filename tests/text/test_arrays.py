@@ -9,13 +9,19 @@ from samesense.text.vocabulary import Vocabulary
 
 def test_a_position_is_a_chinese_character_or_a_spaced_word():
     corpus = Vocabulary(["发票", "ab"], ["发", "a", "b"]).encode([("发票", "ab", "ax"), (), ("ab",)])
-    arrays = corpus.arrays(np.arange(3), shortest=1, longest=None)
+    arrays = corpus.arrays(np.arange(3), longest=None)
     assert arrays["ids"].tolist() == [[2, 2, 3, 1], [0, 0, 0, 0], [3, 0, 0, 0]]
     assert arrays["pieces"][0].tolist() == [[2, 0], [1, 0], [3, 4], [3, 1]]
     assert arrays["keys"][0].tolist() == [stable_hash(text) for text in ("发", "票", "ab", "ax")]
     assert arrays["mask"].sum(1).tolist() == [4, 0, 1]
-    assert corpus.arrays(np.array([0]), shortest=1, longest=2)["ids"].tolist() == [[2, 2]]
-    assert corpus.arrays(np.array([2]), shortest=3, longest=None)["ids"].tolist() == [[3, 0, 0]]
+    assert corpus.arrays(np.array([0]), longest=2)["ids"].tolist() == [[2, 2]]
+
+
+def test_a_chinese_word_can_be_one_position():
+    corpus = Vocabulary(["发票", "ab"], ["发", "票"], whole_words=True).encode([("发票", "ab")])
+    arrays = corpus.arrays(np.arange(1), longest=None)
+    assert arrays["ids"].tolist() == [[2, 3]]
+    assert arrays["pieces"][0, 0].tolist() == [2, 3]
 
 
 def test_keys_never_change_because_saved_models_depend_on_them():
@@ -38,19 +44,19 @@ def test_packed_texts_equal_the_plain_ones_across_blocks(monkeypatch):
     texts = ["b a", "", "怎么开发票 a a", "B  a", "c", "发票", "", "怎么开发票 A a"]
     plain, ids = Segmenter().distinct(texts)
     reader, every = vocabulary.Vocabulary(["a", "发票"], ["a", "票"]), np.arange(len(plain))
-    expected = reader.encode(plain).arrays(every, 1, None)
+    expected = reader.encode(plain).arrays(every, None)
     monkeypatch.setattr(packing, "_BLOCK", 3)
     monkeypatch.setattr(vocabulary, "_BLOCK", 2)
     packed, packed_ids = packing.Packed.distinct(Segmenter(), texts)
     assert (list(packed), packed_ids.tolist()) == (plain, ids.tolist())
     assert packing.fingerprints(packed).tolist() == packing.fingerprints(plain).tolist()
     assert packed.counts(every)["a"] == 2
-    np.testing.assert_equal(reader.encode(packed).arrays(every, 1, None), expected)
+    np.testing.assert_equal(reader.encode(packed).arrays(every, None), expected)
 
 
 def test_unknown_chinese_words_share_their_characters_rows():
     words = [a + b for a in "甲乙丙丁" for b in "甲乙丙丁"]
     corpus = Vocabulary(["甲乙"], []).encode([(word,) for word in words])
     assert len(corpus.table) == 1 + 4 + 2
-    keys = corpus.arrays(np.arange(len(words)), 1, None)["keys"]
+    keys = corpus.arrays(np.arange(len(words)), None)["keys"]
     assert keys.tolist() == [list(map(stable_hash, word)) for word in words]

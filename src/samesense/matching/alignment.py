@@ -1,13 +1,12 @@
 """Which words of one text go with which of the other."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
 from samesense.arrays import Floats
-from samesense.text.scripts import is_han
 from samesense.text.segmenter import Words
+from samesense.text.vocabulary import positions
 
 
 @dataclass(frozen=True)
@@ -21,13 +20,9 @@ class Alignment:
     """"attention" where a net aligned the texts; "overlap" where equal strings did."""
 
 
-def positions(words: Iterable[str]) -> list[str]:
-    return [position for word in words for position in (word if is_han(word) else [word])]
-
-
-def align(left: Words, right: Words, scores: Floats | None = None) -> Alignment:
+def align(left: Words, right: Words, scores: Floats | None = None, *, whole_words: bool = False) -> Alignment:
     """From a net's alignment scores, the mean of the attention in both directions; without them, string equality."""
-    a, b = positions(left), positions(right)
+    a, b = positions(left, whole_words=whole_words), positions(right, whole_words=whole_words)
     if scores is None:
         return Alignment(a, b, [[float(x == y) for y in b] for x in a], "overlap")
     scores = scores[: len(a), : len(b)].astype(np.float64)

@@ -7,8 +7,9 @@ import numpy as np
 
 from samesense.arrays import Floats, Ints
 from samesense.errors import InputError
-from samesense.matching.alignment import Alignment, positions
+from samesense.matching.alignment import Alignment
 from samesense.text.segmenter import Words
+from samesense.text.vocabulary import positions
 
 _ALIGNED = 0.2
 MOST_WORDS = 200
@@ -54,9 +55,9 @@ def leave_each_out(left: Words, right: Words, score: Callable[[list[Words], Ints
     return score(list(places), ids[:, 0], ids[:, 1])
 
 
-def by_word(left: Words, right: Words, alignment: Alignment) -> Floats:
+def by_word(left: Words, right: Words, alignment: Alignment, *, whole_words: bool) -> Floats:
     """For two words: the mean, over the left one's positions, of their best weight within the right one."""
-    sizes = [np.array([len(positions([word])) for word in text]) for text in (left, right)]
+    sizes = [np.array([len(positions([word], whole_words=whole_words)) for word in text]) for text in (left, right)]
     rows, columns = (size.cumsum() - size for size in sizes)
     best = np.maximum.reduceat(np.array(alignment.weights), columns, axis=1)
     found: Floats = np.add.reduceat(best, rows, axis=0) / sizes[0][:, None]

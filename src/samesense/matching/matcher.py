@@ -78,7 +78,7 @@ class Matcher:
         """The net, its settings, the task and the figures from training."""
         self._labels = Labels(**self.config["labels"])
         self._calibration = Calibration(**self.config["calibration"])
-        self._limits = Limits(**self.config["limits"])
+        self._limits = Limits(self.config["limits"]["longest"], self.config["limits"]["joined"])
         text = json.loads(files[TEXT])
         self.segmenter = Segmenter(**text["segmenter"])
         self.vocabulary = Subwords(files[TOKENIZER]) if TOKENIZER in files else Vocabulary(**text["vocabulary"])
@@ -187,17 +187,19 @@ class Matcher:
         scores = leave_each_out(a, b, lambda texts, *sides: self.score_encoded(self.vocabulary.encode(texts), *sides))
         prediction = self.decide(scores[:1])[0] if self.task in ("paraphrase", "classify") else None
         scores = scores[:, scores[0].argmax()] if self.task == "classify" else scores
-        effects, weights = (scores[0] - scores[1:]).tolist(), by_word(a, b, alignment := self._align([a, b]))
+        effects = (scores[0] - scores[1:]).tolist()
+        alignment = self._align([a, b])
+        weights = by_word(a, b, alignment, whole_words=self.vocabulary.whole_words)
         sides = described(a, b, effects[: len(a)], weights), described(b, a, effects[len(a) :], weights.T)
         return Explanation(float(scores[0]), prediction, *sides, weights.tolist(), alignment.source)
 
     def _align(self, words: list[Words]) -> Alignment:
         if not self._graph.aligns or not all(words):
-            return align(words[0], words[1])
+            return align(words[0], words[1], whole_words=self.vocabulary.whole_words)
         corpus = self.vocabulary.encode(words)
         sides = as_read(self.task, corpus, np.array([0]), np.array([1]))
         scores = self._graph(self._limits.arrays(corpus, *sides), ALIGNMENT)[0]
-        return align(words[0], words[1], scores.T if sides[0][0] else scores)
+        return align(words[0], words[1], scores.T if sides[0][0] else scores, whole_words=self.vocabulary.whole_words)
 
     def score_texts(self, left: Sequence[str], right: Sequence[str]) -> Floats:
         words, ids = self.segmenter.distinct([*left, *right])

@@ -42,7 +42,7 @@ def text_batches(corpus: Corpus, texts: Ints, rows: int = 4096, limits: Limits |
     texts = texts[:: 1 + len(texts) // _MOST_TEXTS]
     lengths = corpus.lengths[texts]
     for batch in like_length_batches(lengths, lengths, rows=rows, tokens=1 << 17):
-        yield Tokens.of(corpus.arrays(texts[batch], 1, limits.longest if limits else None))
+        yield Tokens.of(corpus.arrays(texts[batch], limits.longest if limits else None))
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -22,7 +22,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 OF_TRAINING_ALONE = {"optimizer", "learning_rate", "warm_up", "weight_decay", "batch_size", "patience", "averaging"}
 """The settings that leave a net's shape and its reading of texts as they are."""
 OF_TRAINING_ALONE |= {"negatives", "ranking_loss", "mined", "transitive", "lanes", "bf16", "min_count", "tune_vectors"}
-OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial"}
+OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial", "clip"}
 
 
 def assignments(texts: Iterable[str]) -> dict[str, object]:
@@ -43,7 +43,9 @@ class Settings(BaseModel):
     learning_rate: PositiveFloat = 1e-3
     """step size"""
     warm_up: PositiveInt = 30
-    """steps over which the step size rises from zero"""
+    """steps over which the step size rises from zero; 1 starts at full size"""
+    clip: NonNegativeFloat = 5.0
+    """longest gradient of a step, without that of the vectors; 0 leaves it as it is"""
     weight_decay: NonNegativeFloat = 0.01
     """decay of weight matrices; vectors and biases have none"""
     batch_size: PositiveInt = 128
@@ -80,6 +82,11 @@ class Settings(BaseModel):
             first = error.errors()[0]
             raise InputError(f"setting {first['loc'][0]}={first['input']}: {first['msg'].lower()}") from None
 
+    @classmethod
+    def of_saved(cls, values: Mapping[str, object], *, symmetric: bool) -> Self:
+        """A saved model's settings. A net that has gained a setting fills in here what older folders did without it."""
+        return cls.parse(values)
+
     def suited_to(self, pairs: int, *, pretrained: bool) -> Self:
         """These settings, with those that the user left alone adapted to the pairs in an epoch and to the start."""
         adapted = self.adapted(pairs, pretrained=pretrained)
@@ -107,6 +114,10 @@ class VectorSettings(Settings):
     """width of a character's vector; 0 uses words alone"""
     skip_gram: bool = True
     """start vectors by skip-gram on the training texts, not at random"""
+    rescale_vectors: bool = True
+    """centre the starting vectors and bring them to one scale; false takes them as they are"""
+    positions: Literal["characters", "words"] = "characters"
+    """what one position of a Chinese text is: characters or words"""
     tune_vectors: bool = True
     """let training change the vectors"""
     spare_words: NonNegativeInt = 50_000

@@ -12,9 +12,8 @@ from samesense.text.vocabulary import Corpus
 
 @dataclass(frozen=True)
 class Limits:
-    """The shortest and longest input that a net takes, in positions."""
+    """The longest input that a net takes, in positions."""
 
-    shortest: int = 1
     longest: int | None = None
     joined: bool = False
     """Whether the net reads a pair as one text, so that only the sum of the two lengths costs anything."""
@@ -34,7 +33,7 @@ class Limits:
         return {
             f"{side}_{name}": array
             for side, texts in (("left", left), ("right", right))
-            for name, array in corpus.arrays(texts, self.shortest, self.longest).items()
+            for name, array in corpus.arrays(texts, self.longest).items()
         }
 
 

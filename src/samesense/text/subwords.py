@@ -36,6 +36,7 @@ class Subwords:
     """Stands in for `Vocabulary`. A position is one token, and the net adds the special ones."""
 
     unit = "tokens"
+    whole_words = False
 
     def __init__(self, tokenizer: bytes) -> None:
         self.tokenizer = tokenizer

@@ -121,7 +121,6 @@ def _finish(net: Net, built: Built, data: Dataset, sides: tuple[Ints, Ints], pla
         "parameters": sum(weight.numel() for weight in net.parameters()),
         "pretrained": plan.pretrained.name if plan.pretrained else plan.init and plan.init.config["pretrained"],
         "sizes": asdict(built.sizes),
-        "inputs": graph.inputs,
         "limits": asdict(net.limits),
         "calibration": asdict(calibration),
     }

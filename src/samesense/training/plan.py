@@ -13,6 +13,7 @@ from samesense.nets.base import Net
 from samesense.nets.catalogue import DEFAULT, find_net
 from samesense.nets.settings import FEW_PAIRS, OF_TRAINING_ALONE, Settings, VectorSettings
 from samesense.runtime import usable_threads
+from samesense.tasks import TASKS
 from samesense.training.hub import Pretrained
 from samesense.training.loop.distributed import Processes
 
@@ -98,8 +99,8 @@ def make_plan(
 def _further_settings(name: str, net_class: type[Net], changes: Mapping[str, object], saved: Matcher) -> Settings:
     if name != saved.config["net"]:
         raise InputError(f"--init holds the net {saved.config['net']}, not {name}; leave out --net, or use --teacher")
-    before = net_class.settings_class.parse(saved.config["settings"])
-    after = net_class.settings_class.parse({**saved.config["settings"], **changes})
+    before = net_class.settings_class.of_saved(saved.config["settings"], symmetric=TASKS[saved.task].symmetric)
+    after = net_class.settings_class.parse({**before.model_dump(), **changes})
     for key in changes.keys() - OF_TRAINING_ALONE:
         if getattr(before, key) != getattr(after, key):
             raise InputError(f"{key} is part of the model that --init holds, and cannot change; leave it out")

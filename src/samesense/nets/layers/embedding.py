@@ -15,7 +15,11 @@ SCALE = 0.5
 _DIGITS, _BASE = 5, 256
 
 
-class Embedding(nn.Module):
+class Lookup(nn.Module):
+    """A module whose weights are tables of vectors, which training neither decays nor clips."""
+
+
+class Embedding(Lookup):
     """Zero at padding.
 
     An unknown word gets a random vector spelled by five digits of its key, so it resembles itself and nothing else.

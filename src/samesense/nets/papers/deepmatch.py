@@ -77,7 +77,7 @@ class DeepMatch(Net):
 
         def bags(texts: Ints) -> Tensor:
             blocks = np.array_split(texts, len(texts) // 256 + 1)
-            return torch.cat([self._bag(Tokens.of(corpus.arrays(block, 1, None))) for block in blocks])
+            return torch.cat([self._bag(Tokens.of(corpus.arrays(block, None))) for block in blocks])
 
         own = Rows.SHARED + 1
         joined = TfidfTransformer().fit_transform(csr_array((bags(pairs.left) + bags(pairs.right))[:, own:].numpy()))

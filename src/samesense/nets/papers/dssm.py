@@ -7,6 +7,7 @@ from torch import Tensor, nn
 from samesense.data.pairs import Grouped, Pairs
 from samesense.nets.base import Net, Sizes, Tokens, text_batches
 from samesense.nets.layers.dense import unit_length
+from samesense.nets.layers.embedding import Lookup
 from samesense.nets.layers.hashing import Rows, bag, letter_trigrams
 from samesense.nets.settings import Settings
 from samesense.text.vocabulary import PADDING, Corpus
@@ -27,7 +28,7 @@ class DssmSettings(HashingSettings):
     """width of a text's vector"""
 
 
-class Trigrams(nn.Module):
+class Trigrams(Lookup):
     """A linear layer on counts of letter trigrams, summed along the last axis of their rows."""
 
     def __init__(self, rows: int, width: int, scale: float) -> None:

@@ -14,6 +14,7 @@ from torch import Tensor
 from samesense.arrays import Ints, Named
 from samesense.errors import InputError
 from samesense.nets.base import Net
+from samesense.nets.layers.embedding import Lookup
 from samesense.text.vocabulary import Corpus
 from samesense.training.augment.adversary import with_adversary
 from samesense.training.loop.checkpoint import Checkpoint
@@ -56,6 +57,12 @@ def _copy(net: Net) -> Net:
     return deepcopy(net, frozen).eval()
 
 
+def _vector_tables(net: Net) -> set[Tensor]:
+    """A step touches few of their rows, so decay would only wear away the rare words."""
+    lookups = [module for module in net.modules() if isinstance(module, Lookup | torch.nn.Embedding)]
+    return {table for module in lookups for table in module.parameters()}
+
+
 class Trainer:
     """Trains a net until its dev figure stops rising. What is judged and kept is a moving average of its weights."""
 
@@ -69,11 +76,12 @@ class Trainer:
         self._bf16 = uses_bf16(settings, plan.device)
         tuned = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
         self._tuned = list(tuned.values())
-        self._clipped = [weight for name, weight in tuned.items() if "embed." not in name]
-        decayed = {name for name, weight in tuned.items() if weight.dim() > 1 and "embed." not in name}
+        tables = _vector_tables(net)
+        self._clipped = [weight for weight in self._tuned if weight not in tables]
+        decayed = {weight for weight in self._clipped if weight.dim() > 1}
         groups = [
-            {"params": [tuned[name] for name in tuned if name in decayed], "weight_decay": settings.weight_decay},
-            {"params": [tuned[name] for name in tuned if name not in decayed], "weight_decay": 0.0},
+            {"params": [weight for weight in self._tuned if weight in decayed], "weight_decay": settings.weight_decay},
+            {"params": [weight for weight in self._tuned if weight not in decayed], "weight_decay": 0.0},
         ]
         optimizer = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.SGD
         self.optimizer = optimizer(groups, lr=settings.learning_rate, fused=True)
@@ -160,7 +168,8 @@ class Trainer:
         self.history.steps += 1
         for group in self.optimizer.param_groups:
             group["lr"] = self.settings.learning_rate * min(1, self.history.steps / self.settings.warm_up)
-        torch.nn.utils.clip_grad_norm_(self._clipped, 5.0, foreach=True)
+        if self.settings.clip:
+            torch.nn.utils.clip_grad_norm_(self._clipped, self.settings.clip, foreach=True)
         self.optimizer.step()
         self.optimizer.zero_grad()
         if self.history.steps % _AVERAGE_EVERY == 0:

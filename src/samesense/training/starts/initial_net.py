@@ -69,8 +69,10 @@ def _new(data: Dataset, plan: Plan) -> Built:
         start = starting_vectors(data, settings, plan)
         settings, spare = settings.model_copy(update={"word_dim": start.words.shape[1]}), start.spare_words
     vocabulary = start.vocabulary if start else Vocabulary([], [])
-    corpus, (words, characters) = vocabulary.encode(data.words), map(len, vocabulary.state.values())
-    sizes = _sizes(data, corpus, words=words - spare, spare_words=spare, characters=characters)
+    corpus = vocabulary.encode(data.words)
+    sizes = _sizes(
+        data, corpus, words=len(vocabulary.words) - spare, spare_words=spare, characters=len(vocabulary.characters)
+    )
     torch.manual_seed(plan.seed)
     net = plan.net_class(settings, sizes)
     for module in net.modules():
@@ -97,13 +99,17 @@ def _from_saved(data: Dataset, plan: Plan, saved: Matcher) -> Built:
     """Words and characters that are new, and common enough, join the vocabulary."""
     sizes, vocabulary = Sizes(**saved.config["sizes"]), saved.vocabulary
     if isinstance(plan.settings, VectorSettings) and isinstance(vocabulary, Vocabulary):
-        words, characters = vocabulary.state.values()
+        words, characters = vocabulary.words, vocabulary.characters
         found = common_entries(data.word_counts(), plan.settings)
         new_words, new_characters = (
             [entry for entry in new if entry not in known]
             for new, known in zip(found, (set(words), set(characters)), strict=True)
         )
-        vocabulary = Vocabulary(words[: sizes.words] + new_words + words[sizes.words :], characters + new_characters)
+        vocabulary = Vocabulary(
+            words[: sizes.words] + new_words + words[sizes.words :],
+            characters + new_characters,
+            whole_words=vocabulary.whole_words,
+        )
         sizes = replace(sizes, words=sizes.words + len(new_words), characters=sizes.characters + len(new_characters))
     net = plan.net_class(plan.settings, sizes)
     _load(net, exported_weights(saved.files[GRAPH]))

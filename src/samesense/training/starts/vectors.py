@@ -53,7 +53,7 @@ def common_entries(
 
 
 def starting_vectors(data: Dataset, settings: VectorSettings, plan: Plan) -> Start:
-    deciding = "word_dim", "character_dim", "min_count", "skip_gram", "spare_words"
+    deciding = "word_dim", "character_dim", "min_count", "skip_gram", "spare_words", "rescale_vectors", "positions"
     key = (*(getattr(settings, name) for name in deciding), plan.seed, plan.vectors, plan.pretrained)
     if key not in data.starts:
         data.starts[key] = _start(data, settings, plan)
@@ -77,9 +77,12 @@ def _start(data: Dataset, settings: VectorSettings, plan: Plan) -> Start:
         learned = pool.submit(_skip_gram, [] if given else sample, width, plan.seed)
         letters = [] if given_characters else [tuple(map(sys.intern, "".join(text))) for text in sample]
         spelled = pool.submit(_skip_gram, letters, settings.character_dim, plan.seed)
-    word_table = _table(words + spare, given or learned.result(), width, rng)
-    character_table = _table(characters, given_characters or spelled.result(), settings.character_dim, rng)
-    return Start(Vocabulary(words + spare, characters), word_table, character_table, len(spare))
+    word_table = _table(words + spare, given or learned.result(), width, rng, rescale=settings.rescale_vectors)
+    character_table = _table(
+        characters, given_characters or spelled.result(), settings.character_dim, rng, rescale=settings.rescale_vectors
+    )
+    vocabulary = Vocabulary(words + spare, characters, whole_words=settings.positions == "words")
+    return Start(vocabulary, word_table, character_table, len(spare))
 
 
 def text_vectors(
@@ -131,13 +134,17 @@ def _has_gensim() -> bool:
     return found
 
 
-def _table(entries: list[str], known: dict[str, Floats], width: int, rng: Generator) -> Floats:
-    """Known vectors, centred and brought to the nets' scale; random ones for the rest."""
+def _table(entries: list[str], known: dict[str, Floats], width: int, rng: Generator, *, rescale: bool = True) -> Floats:
+    """Known vectors, by default centred and brought to the nets' scale; random ones of their scale for the rest."""
     table = SCALE * rng.standard_normal((len(entries), width), np.float32)
     if len(rows := [row for row, entry in enumerate(entries) if entry in known]) > 1:
         vectors = np.stack([known[entries[row]] for row in rows])
-        vectors -= vectors.mean(axis=0)
-        table[rows] = vectors * (SCALE / (vectors.std() or 1))
+        if rescale:
+            vectors -= vectors.mean(axis=0)
+            vectors *= SCALE / (vectors.std() or 1)
+        else:
+            table *= vectors.std() / SCALE
+        table[rows] = vectors
     return table
 
 
