@@ -9,12 +9,11 @@ import torch
 from toys import fruit_pairs
 
 import samesense
-from samesense.store import FORMAT
 from samesense.training.export import exported_weights
 from samesense.training.loop.threads import is_statistic
 
 SAVED = Path(__file__).parent / "saved"
-pytestmark = pytest.mark.parametrize("folder", [SAVED / f"format-{number}" for number in range(1, FORMAT + 1)])
+pytestmark = pytest.mark.parametrize("folder", sorted(SAVED.iterdir()))
 
 
 def expected(folder, kind):

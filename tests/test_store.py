@@ -96,5 +96,5 @@ def test_a_saved_model_is_plain_files_with_checksums(model):
     files = {
         path.name: hashlib.sha256(path.read_bytes()).hexdigest() for path in model.iterdir() if path.name != MANIFEST
     }
-    assert manifest == {"format": 1, "sha256": files}
+    assert manifest == {"format": 2, "sha256": files}
     assert set(files) == {"config.json", "text.json", "model.onnx", "trained_on.safetensors"}

@@ -120,3 +120,43 @@ def intents(count=12):
     """Phrasings of the example's first intents: most to build from, and the rest to ask."""
     rows = [(row["text"], row["intent"]) for row in questions()[: 30 * count]]
     return [row for at, row in enumerate(rows) if at % 5 != 2], rows[2::5]
+
+
+NOT_EQUAL = [
+    ("my balance is -$50", "my balance is $50"),
+    ("余额是-¥50", "余额是¥50"),
+    ("blood type O-", "blood type O"),
+    ("I got an A-", "I got an A"),
+    ("the dose is 10² mg", "the dose is 102 mg"),
+    ("2³ items", "23 items"),
+    ("the board is 5' long", 'the board is 5" long'),
+    ("the link is 100 Mb", "the link is 100 MB"),
+    ("output is 5 mW", "output is 5 MW"),
+    ("what does git branch -d do", "what does git branch -D do"),
+    ("what does [] mean in Python", "what does {} mean in Python"),
+    ("if (!ready) stop", "if (ready) stop"),
+    ("service today :)", "service today :("),
+    ("net income (500)", "net income 500"),
+    ("我姓于", "我姓於"),
+    ("rm -rf ~/tmp", "rm -rf /tmp"),
+    ("a.com/x-y", "a.com/x_y"),
+    ("it is -€7", "it is €7"),
+    ("AB-血型能献血", "AB血型能献血"),
+    ("H₂O is wet", "H2O is wet"),
+    ("add 1½ cups", "add 11⁄2 cups"),
+    ("use ls -R here", "use ls -r here"),
+    ("参数-D是什么", "参数-d是什么"),
+    ("open the .env file", "open the env file"),
+    ("what does ; mean", "what does : mean"),
+    ('type "?" here', 'type "!" here'),
+    ("set a[0] here", "set a(0) here"),
+    ("is __init__ run", "is init run"),
+    ("wait 5~10 days", "wait 5 10 days"),
+    ("format %M here", "format %m here"),
+    ("see bit.ly/aB now", "see bit.ly/Ab now"),
+    ("a 5 mA fuse", "a 5 MA fuse"),
+    ("is x := 1 valid", "is x = 1 valid"),
+    ("乾县在哪", "干县在哪"),
+    ("die Maße", "die Masse"),
+]
+"""Pairs that differ by a sign, a capital or a character that carries meaning. Model-written."""

@@ -15,7 +15,7 @@ from uuid import uuid4
 
 from samesense.errors import InputError, listing, quote
 
-FORMAT = 1
+FORMAT = 2
 MANIFEST = "samesense.json"
 Files = Mapping[str, bytes]
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")

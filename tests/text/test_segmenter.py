@@ -2,9 +2,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from opencc import OpenCC
+from toys import NOT_EQUAL
 
 from samesense import InputError
 from samesense.text.segmenter import Segmenter
+from samesense.text.segmenters import WrittenSegmenter
 
 words = Segmenter().words
 
@@ -93,7 +95,49 @@ def test_common_simplified_characters_stay_as_they_are():
     assert words("怎麼 什么") == ("怎么", "什么")
 
 
-@given(st.lists(st.sampled_from([*"an't sd15.,-!=_:/\x1c\t", "n't", "'s"]), max_size=20).map("".join))
+@given(st.lists(st.sampled_from([*"an't sdD15.,-!=_:/()\x1c\t", "n't", "'s"]), max_size=20).map("".join))
 def test_the_short_cut_for_ascii_changes_nothing(text):
     keeping = Segmenter(dropped="", simplified={"麼": "么"})
     assert keeping.words(text + " é") == (*keeping.words(text), "é")
+
+
+@pytest.mark.parametrize(("first", "second"), NOT_EQUAL)
+def test_a_sign_that_changes_the_meaning_reaches_the_net(first, second):
+    assert words(first) != words(second)
+    assert words(f"Hello, {first}?") == ("hello", *words(first))
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ("WHERE IS MY E-MAIL?!", "where is my e mail"),
+        ("Well - I paid (by card), twice...", "well i paid by card twice"),
+        ('It says "error 5".', "it says error 5"),
+        ("hello , how are you ?", "Hello, how are you?"),
+        ("Is 5G faster? 10 GB, 2 Kg", "is 5g faster 10 gb 2 kg"),
+        ("余额是－￥５０！", "余额是-¥50"),
+        ("请问：【发票】怎么开？（急）", "请问发票怎么开，急"),
+        ("怎么办！APP打不开~", "怎么办app打不开"),
+        ("Open at 9:00.", "open at 9:00"),
+        ("由於", "由于"),
+        ("看著", "看着"),
+        ("著作權歸誰", "著作权归谁"),
+        ("為甚麼沒有回覆", "为什么没有回复"),
+        ("帐号", "账号"),
+    ],
+)
+def test_ordinary_case_width_script_and_punctuation_do_not_matter(first, second):
+    assert words(first) == words(second)
+
+
+@pytest.mark.parametrize(
+    "text", ["著作权归谁", "甚至", "乾县在哪", "乾隆", "杯盘狼藉", "覆盖范围", "帐篷", "鲁迅著", "幺妹", "瞭望"]
+)
+def test_simplified_text_keeps_its_spelling(text):
+    assert "".join(words(text)) == Segmenter().spelling(text) == text
+
+
+def test_a_pretrained_model_gets_spelling_and_spacing_as_written():
+    segmenter = WrittenSegmenter(dropped="", synonyms=[["VAT", "value added tax"]])
+    text = "my  e-mail isn't on 5g (10² ms), 帐号 著作权\tvalue added tax!"
+    assert segmenter.joined(segmenter.words(text)) == "my e-mail isn't on 5g (10² ms),帐号著作权vat!"

@@ -12,7 +12,6 @@ from toys import fruit_bert, fruit_pairs, task_pairs, tiny, tiny_matcher, write_
 import samesense
 from samesense import InputError
 from samesense.text.segmenter import Segmenter
-from samesense.text.subwords import spelled
 from samesense.training.augment.distillation import taught_by
 from samesense.training.dataset import load_dataset
 from samesense.training.plan import make_plan
@@ -64,7 +63,7 @@ def test_the_rules_hold_for_a_transformer():
 
 def test_a_tokenizer_gets_the_usual_spacing():
     words = Segmenter(dropped="").words("It doesn't cost $5 (or -3%), 怎么 开发票?")
-    assert spelled(words) == "it doesn't cost $5 (or -3%),怎么开发票?"
+    assert Segmenter().joined(words) == "it doesn't cost $5 (or -3%),怎么开发票?"
 
 
 def test_a_models_own_code_is_never_run(tmp_path):

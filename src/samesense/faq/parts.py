@@ -11,7 +11,7 @@ from samesense.matching.matcher import Matcher
 from samesense.runtime import usable_threads
 from samesense.search.encoder import GRAPH, Encoder
 from samesense.store import Files
-from samesense.text.segmenter import Segmenter
+from samesense.text.segmenters import open_segmenter
 
 CONFIG, ENTRIES, ARRAYS, SEGMENTER = "faq.json", "entries.json", "bank.safetensors", "segmenter.json"
 MATCHER_PREFIX = "matcher."
@@ -21,7 +21,7 @@ class Parts:
     def __init__(self, files: Files, encoder_name: str | None, threads: int | None) -> None:
         self.files = {name: content for name, content in files.items() if name not in (CONFIG, ENTRIES, ARRAYS)}
         self.encoder_name = encoder_name
-        self.segmenter = Segmenter(**json.loads(files[SEGMENTER]))
+        self.segmenter = open_segmenter(json.loads(files[SEGMENTER]))
         self.encoder = Encoder(files, self.segmenter, usable_threads(threads)) if GRAPH in files else None
         own = {name.removeprefix(MATCHER_PREFIX): files[name] for name in files if name.startswith(MATCHER_PREFIX)}
         self.matcher = Matcher(own, threads) if own else None

@@ -33,6 +33,7 @@ from samesense.tables.table import ReadOptions
 from samesense.tasks import Calibration
 from samesense.text.batching import Limits
 from samesense.text.segmenter import Segmenter, Words
+from samesense.text.segmenters import open_segmenter
 from samesense.text.subwords import Subwords
 from samesense.text.vocabulary import Corpus, Vocabulary
 
@@ -80,8 +81,12 @@ class Matcher:
         self._calibration = Calibration(**self.config["calibration"])
         self._limits = Limits(self.config["limits"]["longest"], self.config["limits"]["joined"])
         text = json.loads(files[TEXT])
-        self.segmenter = Segmenter(**text["segmenter"])
-        self.vocabulary = Subwords(files[TOKENIZER]) if TOKENIZER in files else Vocabulary(**text["vocabulary"])
+        self.segmenter = open_segmenter(text["segmenter"])
+        self.vocabulary = (
+            Subwords(files[TOKENIZER], self.segmenter.joined)
+            if TOKENIZER in files
+            else Vocabulary(**text["vocabulary"])
+        )
         self._graph = Graph(files[GRAPH])
 
     def __repr__(self) -> str:

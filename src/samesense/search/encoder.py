@@ -2,7 +2,6 @@
 
 import json
 import logging
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import Any
@@ -15,13 +14,11 @@ from samesense.runtime import Graph
 from samesense.store import Files
 from samesense.text.batching import like_length_batches
 from samesense.text.packing import stable_hash
-from samesense.text.scripts import HAN
 from samesense.text.segmenter import Segmenter
-from samesense.text.subwords import open_tokenizer
+from samesense.text.subwords import open_tokenizer, valid_unicode
 
 GRAPH, TOKEN_TABLE, TOKENIZER = "encoder.onnx", "tokens.safetensors", "tokenizer.json"
 
-_STRAY_SPACE = re.compile(rf"(?<=[{HAN}]) | (?=[{HAN}])|[\ud800-\udfff]")
 _CHUNK = 16_384
 log = logging.getLogger(__name__)
 
@@ -29,7 +26,7 @@ log = logging.getLogger(__name__)
 class Encoder:
     def __init__(self, files: Files, segmenter: Segmenter, threads: int) -> None:
         self.files = {name: files[name] for name in (GRAPH, TOKEN_TABLE, TOKENIZER)}
-        self._fold, self._threads = segmenter.fold, threads
+        self._fold, self._threads = segmenter.spelling, threads
 
     @cached_property
     def _graph(self) -> Graph:
@@ -57,7 +54,7 @@ class Encoder:
         return vectors
 
     def _encode_chunk(self, texts: Sequence[str]) -> Floats:
-        plain = [_STRAY_SPACE.sub("", " ".join(self._fold(text).split())) for text in texts]
+        plain = [valid_unicode(self._fold(text)) for text in texts]
         tokenizer, unknown = self._opened
         tokens = [tokenizer.encode(text) for text in plain]
         if cut := sum(bool(encoded.overflowing) for encoded in tokens):

@@ -2,7 +2,6 @@
 
 import re
 import sys
-import unicodedata
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain, filterfalse
@@ -11,18 +10,19 @@ from typing import Any
 import numpy as np
 import regex
 
-from samesense.arrays import Ints
+from samesense.arrays import Bools, Ints
 from samesense.errors import InputError, listing, quote
-from samesense.text.scripts import HAN, simplified_forms
+from samesense.text.folding import Folding
+from samesense.text.scripts import HAN, one_spelling_of_account, simplified_forms
+from samesense.text.signs import MINUS, fold_case, is_ordinary, mark_signs
 
 Words = tuple[str, ...]
 
+SPACE = " "
+_NEEDS_CONTEXT = ""  # no word is empty
 DROPPED = ",.!?;:'\"`~()[]{}-_、。《》〈〉「」『』【】·呢吗哦啊呀嘛啦吧噢喔"
 _MEANINGFUL = "不没无非未别勿否莫%+#−"
 
-_INVISIBLE = "\u00ad\u200b\u200c\u200d\u200e\u200f\u202a\u202b\u202c\u202d\u202e\u2060\ufe0e\ufe0f\ufeff"
-_SIGNS = str.maketrans("‘’ʼ“”„‐‑–—−", "'''\"\"\"-----", _INVISIBLE)
-_MINUS = re.compile(r"(?<![a-z-])-(?=\.?\d)")  # a sign or a range; the hyphen of "covid-19" is only punctuation
 _ANY_LETTER, _LETTER = r"\p{L}", rf"[[\p{{L}}\p{{M}}]--[{HAN}]]"
 _SPACED = r"""
       {letter}+ (?<!n(?='t\b))              # "don't" is "do" and "n't", as in the usual vector files
@@ -35,8 +35,9 @@ _TOKEN = regex.compile(
     regex.VERBOSE | regex.VERSION1,
 )
 """A run of Chinese, in which spaces are stray, or any other token."""
-_ASCII_TOKEN = re.compile(_SPACED.format(letter="[a-z]", any_letter="[a-z]"), re.VERBOSE | re.ASCII)
+_ASCII_TOKEN = re.compile(_SPACED.format(letter="[A-Za-z]", any_letter="[A-Za-z]"), re.VERBOSE | re.ASCII)
 """The same rule, several times faster."""
+_NO_SPACE = re.compile(rf"(?<=[{HAN}(\[$−]) | (?=[{HAN},.;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b)")
 
 
 class _Remembered(dict[str, Words]):
@@ -57,10 +58,13 @@ class _Remembered(dict[str, Words]):
 
 
 class Segmenter:
-    """Folds width, case and script; splits Chinese with jieba; drops particles; replaces synonyms.
+    """Folds width, case and script; splits Chinese with jieba; drops sentence punctuation; replaces synonyms.
 
-    Two texts are the same text, everywhere in samesense, when they give the same words.
+    Two texts are the same text, everywhere in samesense, when this class gives them the same words.
     """
+
+    rules = "words"
+    """The name under which a saved folder asks for this class."""
 
     def __init__(
         self,
@@ -70,52 +74,85 @@ class Segmenter:
         synonyms: Sequence[Sequence[str]] = (),
         simplified: Mapping[str, str] | None = None,
     ) -> None:
-        self.state: dict[str, Any] = {
-            "dropped": dropped,
-            "dictionary": list(dictionary),
-            "synonyms": [list(line) for line in synonyms],
-            "simplified": dict(simplified or simplified_forms()),
-        }
-        """The arguments that rebuild this segmenter."""
-        self._folds = _SIGNS | str.maketrans(self.state["simplified"])
-        self._dropped = frozenset(self.fold(dropped))
-        if meaningful := sorted(sign for sign in self._dropped if sign in _MEANINGFUL or sign.isnumeric()):
+        self.dropped, self.dictionary = dropped, list(dictionary)
+        self.synonyms = [list(line) for line in synonyms]
+        self.simplified = dict(simplified or simplified_forms())
+        self._dropped = frozenset("".join(map(self.fold, dropped)))
+        meaningful = sorted(sign for sign in self._dropped if sign in _MEANINGFUL or sign.isnumeric())
+        if meaningful:
             raise InputError(f"{listing(map(quote, meaningful))} would change a text's meaning; take it out of dropped")
-        self._between_spaces = _Remembered(self._kept).__getitem__
+        self._between_spaces = _Remembered(self._without_context).__getitem__
+        self._kept_cached = _Remembered(self._kept).__getitem__
         self._synonyms = self._index_synonyms(synonyms)
 
+    @property
+    def state(self) -> dict[str, Any]:
+        """What `open_segmenter` needs to rebuild this one."""
+        terms = {"dictionary": self.dictionary, "synonyms": self.synonyms}
+        return {"rules": self.rules, "dropped": self.dropped, **terms, "simplified": self.simplified}
+
+    @cached_property
+    def plain(self) -> "Segmenter":
+        """The segmenter that decides equality, with this one's dictionary and synonyms."""
+        return self
+
+    @cached_property
+    def spelling(self) -> Callable[[str], str]:
+        """A text for a pretrained model: as written, but for its width, its script and stray spaces."""
+        return Folding(self.simplified)
+
     def fold(self, text: str) -> str:
-        if text.isascii():
-            return text.lower()
-        return unicodedata.normalize("NFKC", text).casefold().translate(self._folds)
+        return one_spelling_of_account(fold_case(self.spelling(text)))
 
     def words(self, text: str) -> Words:
         words = self._split(text)
         return self._replace_synonyms(words) if self._synonyms else words
 
+    def joined(self, words: Words) -> str:
+        """The words as a text, with the spacing that people would give them."""
+        return _NO_SPACE.sub("", " ".join(words)).replace(MINUS, "-")
+
     def distinct(self, texts: Iterable[str]) -> tuple[list[Words], Ints]:
         """The distinct normalised texts, and each given text's place among them."""
         places: dict[str, int] = {}
         given = np.array([places.setdefault(text, len(places)) for text in texts], np.intp)
-        found: dict[Words, int] = {}
-        merged = np.array([found.setdefault(self.words(text), len(found)) for text in places], np.intp)
-        return list(found), merged[given]
+        distinct, merged = self._merge(places)
+        return distinct, np.array(merged, np.intp)[given]
+
+    def are_equal(self, texts: Sequence[Words], left: Ints, right: Ints) -> Bools:
+        """For pairs of places among texts that `distinct` gave."""
+        equal: Bools = left == right
+        return equal
+
+    def _merge(self, texts: Iterable[str]) -> tuple[list[Words], list[int]]:
+        places: dict[Words, int] = {}
+        merged = [places.setdefault(self.words(text), len(places)) for text in texts]
+        return list(places), merged
 
     def _split(self, text: str) -> Words:
-        text = self.fold(text)
-        # Only Chinese reaches across a space, and the strings between spaces repeat far more than texts do.
-        kept = chain.from_iterable(map(self._between_spaces, text.split())) if text.isascii() else self._kept(text)
-        return tuple(kept) or tuple(self._tokens(text))
+        if text.isascii():  # the strings between spaces repeat far more than texts do
+            words = tuple(chain.from_iterable(map(self._between_spaces, text.split())))
+            if words and _NEEDS_CONTEXT not in words:
+                return words
+        marked = self._mark_signs(self.fold(text))
+        if text.isascii():
+            return tuple(chain.from_iterable(map(self._kept_cached, marked.split()))) or tuple(self._tokens(marked))
+        return self._kept(marked) or tuple(self._tokens(marked))
+
+    def _without_context(self, string: str) -> Words:
+        return self._kept(self.fold(string)) if is_ordinary(string) else (_NEEDS_CONTEXT,)
+
+    def _mark_signs(self, text: str) -> str:
+        return mark_signs(text)
 
     def _kept(self, text: str) -> Words:
         return tuple(map(sys.intern, filterfalse(self._dropped.__contains__, self._tokens(text))))
 
     def _tokens(self, text: str) -> list[str]:
-        signed = _MINUS.sub("−", text) if "-" in text else text
-        if text.isascii():  # the minus sign is no letter to either pattern
-            return _ASCII_TOKEN.findall(signed)
+        if text.isascii():
+            return _ASCII_TOKEN.findall(text)
         words: list[str] = []
-        for chinese, other in _TOKEN.findall(signed):
+        for chinese, other in _TOKEN.findall(text):
             if other:
                 words.append(other)
             else:
@@ -126,7 +163,7 @@ class Segmenter:
     def _cut(self) -> Callable[[str], list[str]]:
         import rjieba  # takes a tenth of a second, which text without Chinese never pays
 
-        terms = [*self.state["dictionary"], *(term for line in self.state["synonyms"] for term in line)]
+        terms = [*self.dictionary, *chain.from_iterable(self.synonyms)]
         if not terms:
             return rjieba.cut
         jieba = rjieba.Jieba()

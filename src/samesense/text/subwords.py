@@ -1,24 +1,22 @@
 """Normalised words to a pretrained tokenizer's numbers."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 from samesense.arrays import Ints
 from samesense.text.packing import stable_hash
-from samesense.text.scripts import HAN
 from samesense.text.segmenter import Words
 from samesense.text.vocabulary import Corpus
 
-_NO_SPACE = re.compile(rf"(?<=[{HAN}(\[$−]) | (?=[{HAN},.;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b)")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def spelled(words: Words) -> str:
-    """The words with the spacing that people, and so a tokenizer's training texts, would give them."""
-    return _SURROGATE.sub("\ufffd", _NO_SPACE.sub("", " ".join(words)).replace("−", "-"))
+def valid_unicode(text: str) -> str:
+    """A tokenizer refuses a lone surrogate."""
+    return text if text.isascii() else _SURROGATE.sub("\ufffd", text)
 
 
 def open_tokenizer(content: bytes) -> tuple[Any, int]:
@@ -38,17 +36,17 @@ class Subwords:
     unit = "tokens"
     whole_words = False
 
-    def __init__(self, tokenizer: bytes) -> None:
-        self.tokenizer = tokenizer
+    def __init__(self, tokenizer: bytes, joined: Callable[[Words], str] = " ".join) -> None:
+        self.tokenizer, self._joined = tokenizer, joined
         self._tokenizer, self.unknown = open_tokenizer(tokenizer)
         self._tokenizer.no_truncation()
 
     def ids(self, text: str) -> list[int]:
-        found: list[int] = self._tokenizer.encode(text, add_special_tokens=False).ids
+        found: list[int] = self._tokenizer.encode(valid_unicode(text), add_special_tokens=False).ids
         return found
 
     def encode(self, texts: Sequence[Words]) -> Corpus:
-        tokens = [self.ids(spelled(text)) or [max(self.unknown, 0)][: len(text)] for text in texts]
+        tokens = [self.ids(self._joined(text)) or [max(self.unknown, 0)][: len(text)] for text in texts]
         lengths = np.array([len(text) for text in tokens], np.int64)
         used, rows = np.unique(np.array([number for text in tokens for number in text], np.int64), return_inverse=True)
         table = np.zeros((1 + len(used), 4), np.int64)

@@ -16,7 +16,6 @@ from samesense.search.index import Index
 from samesense.tasks import TASKS
 from samesense.text.packing import Packed
 from samesense.text.segmenter import Words
-from samesense.text.subwords import spelled
 from samesense.training.dataset import Dataset
 from samesense.training.loop.objectives import Objective
 
@@ -94,6 +93,10 @@ def _edited_pairs(
         side, kind = rng.integers(2), rng.integers(3)
         text, source = words(pair[side]), words(pair[1 - side] if kind == 1 else rng.choice(own.right))
         cut = stretch(text)
-        texts.append(spelled(text[: cut.start] + (source[stretch(source)] if kind else ()) + text[cut.stop :] or text))
+        texts.append(
+            teacher.segmenter.joined(
+                text[: cut.start] + (source[stretch(source)] if kind else ()) + text[cut.stop :] or text
+            )
+        )
         pair[side] = len(data.words) + len(texts) - 1
     return sides[:, 0], sides[:, 1], texts

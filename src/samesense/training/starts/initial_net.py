@@ -83,7 +83,7 @@ def _new(data: Dataset, plan: Plan) -> Built:
 
 
 def _from_pretrained(data: Dataset, plan: Plan, pretrained: Pretrained) -> Built:
-    vocabulary = Subwords(pretrained.tokenizer()[0].to_str().encode())
+    vocabulary = Subwords(pretrained.tokenizer()[0].to_str().encode(), data.segmenter.joined)
     sizes = _sizes(data, corpus := vocabulary.encode(data.words))
     model = pretrained.model(
         "AutoModelForSequenceClassification", num_labels=sizes.outputs, ignore_mismatched_sizes=True
