@@ -17,7 +17,7 @@ from processes import run_python
 from workload import Job, pairs_a_second
 
 import samesense
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 
 # Pairs to train on, pairs to score and epochs.
 SIZES = {"esim": (12_000, 10_000, 2), "arc1": (40_000, 10_000, 2), "arc2": (3000, 2000, 2)}

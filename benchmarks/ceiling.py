@@ -10,7 +10,7 @@ from torch import nn
 import samesense
 from samesense.nets.base import Sizes
 from samesense.nets.catalogue import CATALOGUE
-from samesense.runtime import OUTPUTS, Graph
+from samesense.runtime.session import OUTPUTS, Graph
 from samesense.text.vocabulary import positions
 
 SIZE = 2048

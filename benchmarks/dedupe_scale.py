@@ -13,7 +13,7 @@ from synthetic import questions
 
 from samesense import duplicates
 from samesense.pretrained import encoder_files
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 from samesense.search import index as indexing
 from samesense.search.encoder import Encoder
 from samesense.text.segmenter import Segmenter

@@ -2,6 +2,7 @@
 
 import re
 from functools import cache
+from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
@@ -9,6 +10,8 @@ import samesense
 from samesense.example.help_desk import questions
 from samesense.nets.catalogue import CATALOGUE
 
+CASES = Path(__file__).parent / "cases"
+SAVED = Path(__file__).parent / "saved"
 FRUIT = ["apple", "pear", "plum", "mango", "苹果", "香蕉"]
 FILLER = ["please", "today", "maybe", "buy", "some", "fresh", "今天", "我们", "想要", "not", "5"]
 _TINY = {"word_dim": 12, "character_dim": 4, "hidden": 24, "maps": 16, "units": 12, "projection": 12, "buckets": 2048}
@@ -123,23 +126,7 @@ def intents(count=12):
 
 
 NOT_EQUAL = [
-    ("my balance is -$50", "my balance is $50"),
-    ("余额是-¥50", "余额是¥50"),
-    ("blood type O-", "blood type O"),
-    ("I got an A-", "I got an A"),
-    ("the dose is 10² mg", "the dose is 102 mg"),
-    ("2³ items", "23 items"),
-    ("the board is 5' long", 'the board is 5" long'),
-    ("the link is 100 Mb", "the link is 100 MB"),
-    ("output is 5 mW", "output is 5 MW"),
-    ("what does git branch -d do", "what does git branch -D do"),
-    ("what does [] mean in Python", "what does {} mean in Python"),
-    ("if (!ready) stop", "if (ready) stop"),
-    ("service today :)", "service today :("),
-    ("net income (500)", "net income 500"),
-    ("我姓于", "我姓於"),
-    ("rm -rf ~/tmp", "rm -rf /tmp"),
-    ("a.com/x-y", "a.com/x_y"),
+    *(tuple(line.split("\t")) for line in (CASES / "results/not-equal.tsv").read_text("utf-8").splitlines()[1:]),
     ("it is -€7", "it is €7"),
     ("AB-血型能献血", "AB血型能献血"),
     ("H₂O is wet", "H2O is wet"),

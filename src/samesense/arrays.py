@@ -1,5 +1,6 @@
-"""Array types, and two small operations that NumPy lacks."""
+"""Array types, and a few small operations that NumPy lacks."""
 
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,3 +23,14 @@ def inverse_frequency(counts: Ints | Floats, texts: int) -> Floats:
     """Smoothed IDF, given how many of the texts hold each term."""
     found: Floats = np.log((texts + 1) / (counts + 1)) + 1
     return found
+
+
+def slices_within(costs: Ints, budget: int) -> Iterator[slice]:
+    """Consecutive rows whose costs add up to at most the budget. A row that costs more gets a slice of its own."""
+    totals = np.cumsum(costs)
+    start = 0
+    while start < len(totals):
+        spent = totals[start - 1] if start else 0
+        stop = max(start + 1, int(totals.searchsorted(spent + budget, side="right")))
+        yield slice(start, stop)
+        start = stop

@@ -12,8 +12,9 @@ from samesense.arrays import Bools, Floats, Ints
 from samesense.errors import InputError, counted
 from samesense.log import show_notes
 from samesense.matching.matcher import Matcher, comparing_matcher
+from samesense.matching.rules import NEARLY_ONE
 from samesense.pretrained import encoder_files
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 from samesense.search.encoder import Encoder
 from samesense.search.index import Index
 from samesense.tables.formats import Source
@@ -59,7 +60,7 @@ def dedupe(
         raise InputError(f"--threshold is {threshold}; give a number above 0 and at most 1")
     with show_notes(logging.WARNING if quiet else logging.INFO):
         given, judge = read_texts(texts, options), comparing_matcher(matcher, threads)
-        segmenter = judge.segmenter if judge else Segmenter()
+        segmenter = judge.segmenter.plain if judge else Segmenter()
         words, ids = segmenter.distinct(given)
         first_rows = np.unique(ids, return_index=True)[1]
         leaders: Ints = np.arange(len(words))
@@ -67,7 +68,9 @@ def dedupe(
             distinct = [given[row] for row in first_rows.tolist()]
             _, files = encoder_files(encoder, distinct)
             vectors = Encoder(files, segmenter, usable_threads(threads)).encode(distinct) if files else None
-            leaders = _group(Judge(words, distinct, vectors, judge, threshold), np.bincount(ids))
+            leaders = _group(
+                Judge(words, distinct, vectors, judge, threshold), np.bincount(ids), usable_threads(threads)
+            )
         # Blank rows are not duplicates of each other.
         is_blank = np.array([not text for text in words], bool)[ids]
         representative = np.where(is_blank, np.arange(len(given)), first_rows[leaders][ids])
@@ -93,8 +96,8 @@ class Judge:
         kinds: dict[object, int] = {}
         self._kind = np.array([kinds.setdefault(None if matcher else _facts(text), len(kinds)) for text in words])
 
-    def shortlist(self) -> tuple[Ints, Ints]:
-        return self.index.neighbours(_NEIGHBOURS)
+    def shortlist(self, threads: int) -> tuple[Ints, Ints]:
+        return self.index.neighbours(_NEIGHBOURS, threads)
 
     def matches(self, left: Ints, right: Ints) -> tuple[Ints, Ints, Floats]:
         """Those of the pairs that are duplicates, and their scores."""
@@ -106,7 +109,7 @@ class Judge:
             alike = scores >= (_LEAST_FUSED if dense else _LEAST_LEXICAL)
             left, right = left[alike], right[alike]
             scores = np.concatenate([np.empty(0), *self._matcher_scores(self.matcher, left, right)])
-        close = scores >= self.threshold
+        close = np.minimum(scores, NEARLY_ONE) >= self.threshold
         return left[close], right[close], scores[close]
 
     def _matcher_scores(self, matcher: Matcher, left: Ints, right: Ints) -> Iterator[Floats]:
@@ -122,10 +125,10 @@ def _facts(words: Words) -> tuple[object, ...]:
     return negated, *sorted(word for word in words if word[-1].isdigit() or word == "−")
 
 
-def _group(judge: Judge, copies: Ints) -> Ints:
+def _group(judge: Judge, copies: Ints, threads: int) -> Ints:
     """Each text's leader. A text joins only a leader that it matches itself, so chains of near-matches cannot form."""
     count = len(copies)
-    left, right, scores = judge.matches(*judge.shortlist())
+    left, right, scores = judge.matches(*judge.shortlist(threads))
     ends, others, scores = np.concatenate([left, right]), np.concatenate([right, left]), np.tile(scores, 2)
     order = np.lexsort((-scores, ends))
     bounds, others = ends[order].searchsorted(np.arange(count + 1)), others[order]

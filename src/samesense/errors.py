@@ -31,3 +31,10 @@ def missing_package(error: ModuleNotFoundError) -> str:
         return f"this job needs {module} and the rest of the full install; in samesense's folder, run: pip install ."
     package = {"sklearn": "scikit-learn"}.get(module, module.replace("_", "-"))
     return f"this job needs {package}; run: pip install {package}"
+
+
+def is_out_of_memory(error: BaseException) -> bool:
+    """torch and ONNX Runtime say so only in their message."""
+    signs = "can't allocate memory", "out of memory", "bad_alloc", "failed to allocate", "cannot allocate memory"
+    signs_of_a_cap = "can't start new thread", "failed to map segment", "could not create a primitive"
+    return isinstance(error, MemoryError) or any(sign in str(error).lower() for sign in (*signs, *signs_of_a_cap))

@@ -56,8 +56,8 @@ def _cached(model: Pretrained) -> Files:
     except (OSError, ValueError):
         return _exported(model)
     with suppress(InputError):
-        return read_folder(folder)
+        return read_folder(folder)[1]
     files = _exported(model)
     with suppress(InputError):
-        write_folder(folder, files, overwrite=True)
+        write_folder(folder, "encoder", files, overwrite=True)
     return files

@@ -1,100 +1,161 @@
-"""Saved folders: plain files under a manifest with a format number and checksums, replaced whole or not at all."""
+"""Saved folders: plain files under a manifest with a format number, a kind and checksums."""
 
-import ctypes
 import hashlib
 import json
 import os
 import re
-import shutil
-import sys
+import time
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-from uuid import uuid4
+from typing import Literal
 
-from samesense.errors import InputError, listing, quote
+from samesense.errors import InputError, is_out_of_memory, listing, quote
+from samesense.replacing import copy_access, draft_beside, exchange, locked, refuse_read_only, remove_stale_drafts
 
 FORMAT = 2
 MANIFEST = "samesense.json"
 Files = Mapping[str, bytes]
+Kind = Literal["matcher", "faq", "index", "encoder"]
+_WHO_TAKES_WHAT = "`samesense faq` and Faq.load take an FAQ, Index.load an index, and the other commands a matcher"
 _PLAIN_NAME = re.compile(r"\w[\w.-]*")
 _DESKTOP_LITTER = {".DS_Store", "Thumbs.db", "desktop.ini"}
+_MOST_READS = 50
+_SWAP_SECONDS = 0.05  # ample for the two renames that replace a folder outside Linux
+
+
+@dataclass(frozen=True)
+class Manifest:
+    kind: Kind
+    sha256: dict[str, str]
 
 
 def to_json(value: object, indent: int | None = None) -> bytes:
     return json.dumps(value, ensure_ascii=False, indent=indent).encode("utf-8", "surrogatepass")
 
 
-def read_folder(folder: Path) -> Files:
-    """Every file that the manifest lists, checked against it."""
-    files = {}
-    for name, checksum in _read_manifest(folder).items():
+def read_manifest(folder: Path) -> Manifest:
+    if not folder.is_dir():
+        raise InputError(f"{folder}: there is no such folder; give the one that --out named")
+    try:
+        saved = json.loads((folder / MANIFEST).read_bytes())
+        number = int(saved["format"])
+        checksums = dict(saved["sha256"]) if number <= FORMAT else {}
+    except FileNotFoundError:
+        raise InputError(f"{folder}: has no {MANIFEST}, so samesense did not write it; check the path") from None
+    except PermissionError:
+        raise InputError(f"{folder}: this user may not read it; change its owner or its modes") from None
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{folder}: {MANIFEST} is damaged; copy the whole folder again") from None
+    if number > FORMAT:
+        raise InputError(f"{folder}: has format {number}, and this samesense reads up to {FORMAT}; upgrade samesense")
+    for name in checksums:
+        if not _PLAIN_NAME.fullmatch(name) or not (folder / name).resolve().is_relative_to(folder.resolve()):
+            raise InputError(f"{folder}: {quote(name)} leads out of the folder; copy the files themselves into it")
+    kind_in_format_1 = "faq" if "faq.json" in checksums else "matcher"
+    return Manifest(saved.get("kind", kind_in_format_1), checksums)
+
+
+def read_folder(folder: Path) -> tuple[Manifest, dict[str, bytes]]:
+    """Every file that the manifest lists, checked against it. A folder that is replaced meanwhile is read again."""
+    for _ in range(_MOST_READS):
+        before = _identity(folder)
         try:
-            files[name] = (folder / name).read_bytes()
-        except OSError as error:
-            raise InputError(f"{folder}: cannot read {name} ({error.strerror}); copy the whole folder again") from None
-        if hashlib.sha256(files[name]).hexdigest() != checksum:
-            raise InputError(f"{folder}: {name} is damaged or was edited; copy the whole folder again")
-    return files
+            manifest = read_manifest(folder)
+            return manifest, {name: _read_file(folder, name, digest) for name, digest in manifest.sha256.items()}
+        except InputError:
+            time.sleep(_SWAP_SECONDS)
+            if _identity(folder) == before:
+                raise
+    raise InputError(f"{folder}: is replaced faster than it can be read; try again")
+
+
+def _identity(folder: Path) -> tuple[int, int] | None:
+    try:
+        status = folder.stat()
+    except OSError:
+        return None
+    return status.st_ino, status.st_ctime_ns
+
+
+def _read_file(folder: Path, name: str, checksum: str) -> bytes:
+    try:
+        content = (folder / name).read_bytes()
+    except OSError as error:
+        raise InputError(f"{folder}: cannot read {name} ({error.strerror}); copy the whole folder again") from None
+    if name.endswith(".json"):  # git may have converted its line ends
+        content = content.replace(b"\r\n", b"\n")
+    if hashlib.sha256(content).hexdigest() != checksum:
+        raise InputError(f"{folder}: {name} is damaged or was edited; copy the whole folder again")
+    return content
 
 
 @contextmanager
-def open_folder(folder: Path, needed: str) -> Iterator[Files]:
-    """The files, with any failure to make sense of them blamed on the folder. `needed` marks its kind."""
-    if needed not in (files := read_folder(folder)):
-        raise InputError(
-            f"{folder}: has no {needed}; `samesense faq` and Faq.load take an FAQ, and the other commands a model"
-        )
+def open_folder(folder: Path, kind: Kind) -> Iterator[tuple[Manifest, dict[str, bytes]]]:
+    """As `read_folder`, with any failure to make sense of the files blamed on the folder."""
+    manifest, files = read_folder(folder)
+    if manifest.kind != kind:
+        raise InputError(f"{folder}: is of the kind {quote(manifest.kind)}; {_WHO_TAKES_WHAT}")
     try:
-        yield files
-    except InputError:
+        yield manifest, files
+    except (InputError, ImportError):
         raise
     except Exception as error:  # ONNX Runtime's errors share no base class
+        if is_out_of_memory(error):
+            raise
         raise InputError(f"{folder}: is not whole ({error}); copy the whole folder again") from error
 
 
 def check_destination(folder: Path, *, overwrite: bool) -> None:
     """Fail now if `write_folder` would."""
-    with _draft_beside(folder):
+    with locked(folder), draft_beside(folder):
         _check_replaceable(folder, overwrite)
 
 
-def write_folder(folder: Path, files: Files, *, overwrite: bool) -> None:
-    checksums = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
-    with _draft_beside(folder) as draft:
-        for name, content in {**files, MANIFEST: to_json({"format": FORMAT, "sha256": checksums}, 2)}.items():
-            with (draft / name).open("wb") as stream:
-                stream.write(content)
-                stream.flush()
-                os.fsync(stream.fileno())
-        _check_replaceable(folder, overwrite)
-        if (target := folder.resolve()).exists():
-            shutil.copymode(target, draft)
-            _exchange(draft, target)
-        else:
+def write_folder(folder: Path, kind: Kind, files: Files, *, overwrite: bool, access_of: Path | None = None) -> Manifest:
+    """The folder appears whole, with the owner and modes of the one that it replaces, or of `access_of`."""
+    manifest = Manifest(kind, {name: hashlib.sha256(content).hexdigest() for name, content in files.items()})
+    target = folder.resolve()
+    with locked(folder):
+        remove_stale_drafts(folder)
+        with draft_beside(folder) as draft:
+            draft.mkdir()
+            for name, content in {**files, MANIFEST: to_json({"format": FORMAT, **vars(manifest)}, 2)}.items():
+                with (draft / name).open("wb") as stream:
+                    stream.write(content)
+                    stream.flush()
+                    os.fsync(stream.fileno())
+            _check_replaceable(folder, overwrite)
+            if target.exists():
+                _copy_folder_access(target, draft)
+                exchange(draft, target)
+                return manifest
+            if access_of:
+                _copy_folder_access(access_of, draft)
             draft.rename(target)
+    return manifest
 
 
-def _read_manifest(folder: Path) -> dict[str, str]:
-    if not folder.is_dir():
-        raise InputError(f"{folder}: there is no such folder; give the one that --out named")
-    if not (folder / MANIFEST).is_file():
-        raise InputError(f"{folder}: has no {MANIFEST}, so samesense did not write it; check the path")
-    try:
-        manifest: Any = json.loads((folder / MANIFEST).read_bytes())
-        is_newer = manifest["format"] > FORMAT
-        checksums = {} if is_newer else dict(manifest["sha256"])
-    except (OSError, ValueError, KeyError, TypeError):
-        raise InputError(f"{folder}: {MANIFEST} is damaged; copy the whole folder again") from None
-    if is_newer:
-        raise InputError(
-            f"{folder}: has format {manifest['format']}, and this samesense reads {FORMAT}; upgrade samesense"
-        )
-    for name in checksums:
-        if not _PLAIN_NAME.fullmatch(name) or not (folder / name).resolve().is_relative_to(folder.resolve()):
-            raise InputError(f"{folder}: {quote(name)} leads out of the folder; copy the files themselves into it")
-    return checksums
+def _copy_folder_access(old: Path, new: Path) -> None:
+    """A file that the old folder lacks is as closed as the most closed one there."""
+    old_files = [path for path in old.iterdir() if path.name not in _DESKTOP_LITTER]
+    most_closed = min(old_files, key=lambda path: path.stat().st_mode & 0o077, default=None)
+    for file in new.iterdir():
+        namesake = old / file.name
+        if most_closed:
+            copy_access(namesake if namesake.exists() else most_closed, file)
+    copy_access(old, new)
+
+
+def refuse_saved_file(path: Path) -> None:
+    """An output must not take the place of a part of a saved folder."""
+    target = path.resolve()
+    if not (target.exists() and (target.parent / MANIFEST).is_file()):
+        return
+    parts = [target.parent / name for name in (MANIFEST, *read_manifest(target.parent).sha256)]
+    if any(part.exists() and part.samefile(target) for part in parts):
+        raise InputError(f"{path}: is part of a saved model or FAQ; give the output another name")
 
 
 def _check_replaceable(folder: Path, overwrite: bool) -> None:
@@ -106,43 +167,16 @@ def _check_replaceable(folder: Path, overwrite: bool) -> None:
         raise InputError(
             f"{folder}: the current folder or a mount point cannot be replaced; name a new folder inside it"
         )
-    if not (present := {path.name for path in folder.iterdir()} - _DESKTOP_LITTER):
-        return
-    if MANIFEST not in present:
-        raise InputError(f"{folder}: holds files that samesense did not write; name a new folder")
-    if not overwrite:
-        raise InputError(
-            f"{folder}: already holds a model or an FAQ; replace it with --overwrite, or name a new folder"
-        )
-    if foreign := sorted(present - {MANIFEST, *_read_manifest(folder)}):
-        raise InputError(f"{folder}: replacing it would delete {listing(map(quote, foreign))}; move that out first")
-
-
-@contextmanager
-def _draft_beside(folder: Path) -> Iterator[Path]:
-    target = folder.resolve()
-    draft = target.parent / f".{target.name}.{uuid4().hex[:8]}.partial"
-    try:
-        draft.mkdir(parents=True)
-        yield draft
-    except OSError as error:
-        raise InputError(f"{folder}: cannot be written ({error.strerror}); name another folder") from None
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
-
-
-def _exchange(draft: Path, target: Path) -> None:
-    """Swap two folders: in one step where the system can, and otherwise with the old one whole throughout."""
-    paths = os.fsencode(draft), os.fsencode(target)
-    system = None if sys.platform == "win32" else ctypes.CDLL(None)
-    here, swap = -100, 2  # AT_FDCWD and RENAME_EXCHANGE
-    if (call := getattr(system, "renameat2", None)) and call(here, paths[0], here, paths[1], swap) == 0:
-        return
-    aside = draft.with_suffix(".old")
-    target.rename(aside)
-    try:
-        draft.rename(target)
-    except OSError:
-        aside.rename(target)
-        raise
-    aside.rename(draft)
+    present = {path.name for path in folder.iterdir()} - _DESKTOP_LITTER
+    if present:
+        if MANIFEST not in present:
+            raise InputError(f"{folder}: holds files that samesense did not write; name a new folder")
+        if not overwrite:
+            raise InputError(
+                f"{folder}: already holds a model or an FAQ; replace it with --overwrite, or name a new folder"
+            )
+        foreign = sorted(present - {MANIFEST, *read_manifest(folder).sha256})
+        if foreign:
+            raise InputError(f"{folder}: replacing it would delete {listing(map(quote, foreign))}; move that out first")
+    for path in (folder, *(folder / name for name in sorted(present))):
+        refuse_read_only(path)

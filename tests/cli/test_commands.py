@@ -4,10 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from pathlib import Path
+from unittest.mock import Mock
 
 import pytest
 from toys import fruit_pairs, tiny_matcher, write_tsv
 
+from samesense import InputError
 from samesense.tables.table import read_table
 
 HOSTILE = [("q1", "q2", "score"), ("=1+1", "@apple", "-5"), ("苹果", "", "007"), ("\x1b[31mpear", "pear [b]", "x")]
@@ -130,3 +133,52 @@ def test_a_real_process_reads_standard_input_without_a_utf8_locale(model):
         command, input="苹果\t蘋果\n".encode(), capture_output=True, env=os.environ | locale, check=True
     )
     assert done.stdout.decode().splitlines() == ["left,right,score,prediction", "苹果,蘋果,1.0,1"]
+
+
+def test_an_output_keeps_its_modes_and_replaces_nothing_protected(run, model, tmp_path):
+    score = ["score", model, "--input", write_tsv(tmp_path / "in.tsv", [("a b", "c d")]), "--output"]
+    (tmp_path / "out.csv").touch(0o600)
+    run(*score, tmp_path / "out.csv")
+    assert (tmp_path / "out.csv").stat().st_mode & 0o777 == 0o600
+    (tmp_path / "out.csv").chmod(0o400)
+    assert "read-only" in run(*score, tmp_path / "out.csv", code=2).err
+    (tmp_path / "link.json").symlink_to(model / "text.json")
+    for part in (model / "config.json", model / "samesense.json", tmp_path / "link.json"):
+        assert "part of a saved model" in run(*score, part, code=2).err
+
+
+def test_a_row_of_blank_cells_scores_as_it_does_in_a_list(run, model, tmp_path):
+    (tmp_path / "in.csv").write_text("q1,q2\n,\na,A\n\n,\n")
+    assert tiny_matcher().score(tmp_path / "in.csv").tolist() == [0, 1, 0]
+    assert run("score", model, "--input", tmp_path / "in.csv").out.splitlines()[1:] == [
+        ",,0.0,0",
+        "a,A,1.0,1",
+        ",,0.0,0",
+    ]
+
+
+def test_an_argument_that_is_not_text_is_refused(run, model, tmp_path):
+    undecodable = os.fsdecode("苹果".encode("gbk"))
+    candidates = write_tsv(tmp_path / "list.txt", [["a pear"]])
+    for command in (["score", "apple"], ["explain", "apple"], ["rank", "--candidates", candidates]):
+        assert "not valid text" in run(command[0], model, undecodable, *command[1:], code=2).err
+    with pytest.raises(InputError, match="type bytes"):
+        tiny_matcher().score([(b"apple", "apple")])
+
+
+@pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs a device that is always full")
+@pytest.mark.parametrize("output", [None, "out.csv", "out.xlsx", "out.parquet"])
+def test_a_full_disk_gets_a_message(model, tmp_path, output):
+    command = [sys.executable, "-m", "samesense", "score", model, "--input", write_tsv(tmp_path / "in", HOSTILE)]
+    if output:
+        (tmp_path / output).symlink_to("/dev/full")
+        command += ["--output", tmp_path / output]
+    with Path("/dev/full").open("w") as full:
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True, check=False)
+    assert (done.returncode, "No space left" in done.stderr, "Traceback" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), RuntimeError("DefaultCPUAllocator: can't allocate memory")])
+def test_running_out_of_memory_gets_a_message(run, model, monkeypatch, error):
+    monkeypatch.setattr("samesense.runtime.session.Graph.__init__", Mock(side_effect=error))
+    assert "out of memory" in run("score", model, "a", "b", code=2).err

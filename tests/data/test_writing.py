@@ -1,7 +1,7 @@
 import pyarrow.parquet
 import pytest
 
-from samesense.tables import writing
+from samesense.tables import inputs, writing
 
 
 @pytest.mark.parametrize("block", [1, 2, 100])
@@ -17,6 +17,6 @@ from samesense.tables import writing
     ],
 )
 def test_a_parquet_column_keeps_its_values_wherever_the_blocks_end(tmp_path, monkeypatch, block, cells, expected):
-    monkeypatch.setattr(writing, "CHUNK_ROWS", block)
+    monkeypatch.setattr(inputs, "CHUNK_ROWS", block)
     writing.write_rows([("id", "cell"), *enumerate(cells)], tmp_path / "out.parquet")
     assert pyarrow.parquet.read_table(tmp_path / "out.parquet").to_pydict() == {"id": [0, 1, 2], "cell": expected}

@@ -76,3 +76,27 @@ def test_an_entry_keeps_its_id_when_its_question_or_its_answer_changes(tmp_path)
     old = [Entry("one", "By card.", PAY), Entry("two", "No.", LATE), Entry("New?", "Gone.", ["Old?"])]
     sheet = read(tmp_path, "question,answer\nNew?,Fresh.\nCan I file late?,Yes.\nPaying?,By card.\n")
     assert [entry.id for entry in sheet.continuing(old)] == ["New? (2)", "two", "one"]
+
+
+@pytest.mark.parametrize(
+    ("cell", "count"),
+    [
+        ("How do I pay?\nCan I pay by card?", 2),
+        ("reset password|forgot password", 2),
+        ("退款|怎么退货", 2),
+        ("怎么开发票\n发票如何开具", 2),
+        ("What is a | b?\nWhat is a pipe?", 2),
+        ("Hi team\nwhere is my order", 1),
+        ("你好\n我的卡被偷了", 1),
+        ("我的卡被偷了\n怎么办", 1),
+        ("My card was stolen.\nPlease block it", 1),
+        ("My card was stolen\nWhat should I do?", 1),
+        ("Where is my order?\nThanks", 1),
+        ("How do I change the address\nprinted on my invoice", 1),
+        ("Is x | y valid?", 1),
+        ("why does `ls | wc` count wrong", 1),
+    ],
+)
+def test_a_cell_is_split_only_into_questions_that_stand_alone(cell, count):
+    (entry,) = read_sheet([{"question": cell, "answer": "An answer."}], {}).entries
+    assert len(entry.phrasings) == count

@@ -9,7 +9,7 @@ from toys import fruit_pairs, start_of, tiny, tiny_matcher
 
 import samesense
 from samesense.nets.catalogue import CATALOGUE
-from samesense.runtime import Graph
+from samesense.runtime.session import Graph
 from samesense.text.segmenter import Segmenter
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export

@@ -14,7 +14,7 @@ from samesense.nets.layers.masking import MaskedBatchNorm, masked_max, masked_me
 from samesense.nets.layers.recurrent import BiRNN
 from samesense.nets.papers.rdn_mesim import DenseBlock
 from samesense.nets.settings import VectorSettings
-from samesense.runtime import Graph
+from samesense.runtime.session import Graph
 from samesense.training.export import checked_graph
 
 LENGTHS = torch.tensor([5, 1, 7, 2])

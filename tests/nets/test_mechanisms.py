@@ -17,7 +17,7 @@ from samesense.nets.papers.abcnn import Block, attention
 from samesense.nets.papers.diin import DenseBlock
 from samesense.nets.papers.matchpyramid import dynamic_pool
 from samesense.nets.papers.rdn_mesim import Transition
-from samesense.runtime import Graph
+from samesense.runtime.session import Graph
 from samesense.text.segmenter import Segmenter
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export

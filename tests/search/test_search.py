@@ -28,7 +28,8 @@ def test_the_n_grams_of_a_text(words, word_grams, character_grams):
 def test_blocks_change_nothing(monkeypatch):
     texts = [(f"word{n % 7}", "发票", str(n)) for n in range(30)]
     whole = Index.of(Features.of(texts, None)).grams
-    monkeypatch.setattr(grams, "_BLOCK", 4)
+    monkeypatch.setattr(grams, "_BLOCK_WORDS", 14)
+    monkeypatch.setattr(grams, "BLOCK_GRAMS", 50)
     for index in (Index.of(Features.of(texts, None)), Index.of_words(texts, None, 1)):
         assert index.grams.toarray().tolist() == whole.toarray().tolist()
 

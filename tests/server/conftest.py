@@ -4,11 +4,11 @@ from contextlib import ExitStack
 
 import httpx
 import pytest
-import uvicorn
 from toys import SHEET
 
 from samesense import Faq
 from samesense.server import routes
+from samesense.server.listener import http_server
 
 
 @pytest.fixture
@@ -25,7 +25,7 @@ def start(monkeypatch):
 
         def start(folder, **options):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            server = uvicorn.Server(uvicorn.Config(routes.create_app(folder, **options), log_config=None))
+            server = http_server(routes.create_app(folder, **options))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)

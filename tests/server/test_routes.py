@@ -1,4 +1,5 @@
 import os
+import socket
 import subprocess
 import sys
 import threading
@@ -11,7 +12,8 @@ import pytest
 from toys import SHEET, tiny_matcher
 
 from samesense import Faq, Matcher
-from samesense.server import workers
+from samesense.runtime.session import Graph
+from samesense.server import listener, workers
 
 DOCUMENTS = ["some pear", "fresh apple", "a plum"]
 
@@ -143,3 +145,78 @@ def test_the_command_serves_on_loopback(model):
             assert httpx.post(f"{url}/score", json={"pairs": [["a", "A"]]}, trust_env=False).json()["scores"] == [1]
         finally:
             server.terminate()
+
+
+def test_our_own_routes_refuse_a_field_that_they_would_ignore(start, faq_folder, model):
+    reply = start(faq_folder).post("/ask", json={"question": "reset password", "product": "router"})
+    assert (reply.status_code, "product" in reply.json()["detail"]) == (422, True)
+    client = start(model)
+    assert client.post("/rank", json={"query": "a", "candidates": ["b"], "top_k": 1}).status_code == 422
+    assert client.post("/v2/rerank", json={"query": "a", "documents": ["b"], "priority": 1}).status_code == 200
+    half_an_emoji = {"content": b'{"pairs": [["\\ud83d", "a"]]}', "headers": {"content-type": "application/json"}}
+    assert client.post("/score", **half_an_emoji).status_code == 422
+
+
+def test_too_much_work_is_refused_at_once(start, model):
+    reply = start(model).post("/rank", json={"query": "a " * 2500, "candidates": ["b " * 2500] * 207})
+    assert (reply.status_code, "send fewer or shorter texts" in reply.json()["detail"]) == (422, True)
+
+
+@pytest.fixture
+def slow_batches(monkeypatch):
+    """Each batch takes a tenth of a second, and is noted."""
+    started, call = [], Graph.__call__
+    monkeypatch.setattr(Graph, "__call__", lambda *given: started.append(time.sleep(0.1)) or call(*given))
+    return started
+
+
+MANY_BATCHES = {"query": "apple", "candidates": [f"{n} " * 250 for n in range(1000)]}
+
+
+def test_work_ends_when_its_client_leaves(start, model, slow_batches):
+    client = start(model, threads=1)
+    with pytest.raises(httpx.ReadTimeout):
+        client.post("/rank", json=MANY_BATCHES, timeout=1.5)
+    assert client.post("/score", json={"pairs": [["a", "b"]]}, timeout=60).status_code == 200
+    assert len(slow_batches) < 40
+
+
+def test_work_ends_when_its_time_is_up(start, model, slow_batches, monkeypatch):
+    monkeypatch.setattr(workers, "LONGEST_SECONDS", 0.3)
+    assert start(model).post("/rank", json=MANY_BATCHES).status_code == 504
+
+
+@pytest.mark.parametrize(
+    "sent", [b"", b"POST /sco", b"POST /score HTTP/1.1\r\nHost: localhost\r\nContent-Length: 9\r\n\r\n{"]
+)
+def test_a_stalled_connection_is_dropped(start, model, monkeypatch, sent):
+    monkeypatch.setattr(listener, "STALL_SECONDS", 0.2)
+    with socket.create_connection(("127.0.0.1", start(model).base_url.port), timeout=10) as stalled:
+        stalled.sendall(sent)
+        assert stalled.recv(1) == b""
+
+
+def test_a_request_that_waits_for_the_server_has_not_stalled(start, model, slow_batches, monkeypatch):
+    monkeypatch.setattr(listener, "STALL_SECONDS", 0.3)
+    request = {"query": "apple", "candidates": MANY_BATCHES["candidates"][:60]}
+    assert start(model).post("/rank", json=request).status_code == 200
+
+
+@pytest.mark.skipif(os.name == "nt", reason="ends the server with a signal")
+def test_sigterm_ends_a_busy_server_within_ten_seconds(model):
+    program = (
+        "import time; from samesense.runtime.session import Graph; from samesense.cli.app import main; "
+        "call = Graph.__call__; Graph.__call__ = lambda *given: time.sleep(0.3) or call(*given); main()"
+    )
+    command = [sys.executable, "-c", program, "serve", model, "--port", "0"]
+    with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server, ThreadPoolExecutor() as pool:
+        try:
+            url = server.stderr.readline().split()[-1]
+            busy = pool.submit(httpx.post, f"{url}/rank", json=MANY_BATCHES, trust_env=False, timeout=30)
+            wait_until(lambda: "samesense_waiting 1.0" in httpx.get(f"{url}/metrics", trust_env=False).text)
+            server.terminate()
+            server.wait(10)
+        finally:
+            server.kill()
+        assert "Traceback" not in server.stderr.read()
+        assert busy.result().status_code == 503

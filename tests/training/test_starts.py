@@ -55,7 +55,7 @@ def test_a_saved_transformer_scores_without_torch_transformers_or_the_network(tm
 
 def test_the_rules_hold_for_a_transformer():
     pairs = [("buy 🦊", "buy 🐙"), ("buy 🦊", "ＢＵＹ  🦊"), ("", "pear"), ("想要蘋 果", "pear"), ("pear", "想要苹果")]
-    scores = tiny_matcher("transformer").score([*pairs, ("\u0301", "pear"), ("[SEP] \ud800", "pear")])
+    scores = tiny_matcher("transformer").score([*pairs, ("\u0301", "pear"), ("[SEP] \ufffd", "pear")])
     assert scores[:3].tolist() == [0, 1, 0]
     assert scores[3] == scores[4]
     assert np.isfinite(scores).all()

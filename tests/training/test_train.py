@@ -1,8 +1,10 @@
 import os
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from random import Random
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -11,6 +13,7 @@ from toys import FRUIT, fruit_pairs, sentence, tiny, write_tsv
 
 import samesense
 from samesense import InputError
+from samesense.replacing import locked
 from samesense.tasks import TASKS
 from samesense.training import fit
 from samesense.training.calibration import calibrate
@@ -184,3 +187,22 @@ def test_calibration_undoes_overconfidence():
     assert (found.slope, found.offset, found.threshold) == pytest.approx((0.25, -0.5, 0.5), abs=0.04)
     assert calibrate(TASKS["classify"], np.c_[0 * logits, 4 * logits], targets).slope == pytest.approx(0.25, abs=0.02)
     assert calibrate(TASKS["rank"], -logits[:, None], targets).slope > 0
+
+
+def test_ctrl_c_leaves_a_finished_model_in_its_place(tmp_path, monkeypatch, caplog):
+    finished = train(net="lexical", out=tmp_path / "model", seed=1)
+    with monkeypatch.context() as patch:
+        patch.setattr(Trainer, "_update_average", Mock(side_effect=KeyboardInterrupt))
+        with pytest.raises(KeyboardInterrupt):
+            train(net="lexical", out=tmp_path / "model", overwrite=True)
+    assert samesense.load(tmp_path / "model").files == finished.files
+    assert f"saved the unfinished model to {tmp_path / 'model.unfinished'}" in caplog.text
+    assert not samesense.load(tmp_path / "model.unfinished").config["training"]["finished"]
+    train(net="lexical", out=tmp_path / "model", overwrite=True, resume=True)
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+    assert samesense.load(tmp_path / "model").config["seed"] == 0
+
+
+def test_a_second_run_on_one_folder_is_refused(tmp_path):
+    with locked(tmp_path / "model"), ThreadPoolExecutor() as other, pytest.raises(InputError, match="another run"):
+        other.submit(train, net="lexical", out=tmp_path / "model").result()

@@ -85,7 +85,9 @@ def evaluate(
 def update(
     folder: Folder,
     sheet: Sheet,
-    keep: Annotated[bool, Option("--keep", help="Keep the entries that the sheet lacks.")] = False,
+    keep: Annotated[
+        bool, Option("--keep", help="Only add: keep the entries and phrasings that the sheet lacks.")
+    ] = False,
     force: Annotated[bool, Option("--force", help="Allow removing most of the entries.")] = False,
     unanswerable: Unanswerable = None,
     precision: Annotated[float | None, _PRECISION] = None,
@@ -94,12 +96,15 @@ def update(
     reading: "ReadOptions",
 ) -> None:
     """Make a saved FAQ hold the sheet's entries, encoding only what is new."""
-    from samesense.store import check_destination
+    from samesense.replacing import locked
+    from samesense.store import check_destination, read_manifest
 
-    faq = samesense.Faq.load(folder, threads=threads)
-    check_destination(folder, overwrite=True)
-    faq = faq.updated(sheet, keep=keep, force=force, unanswerable=unanswerable, precision=precision, **reading)
-    faq.save(folder, overwrite=True)
+    read_manifest(folder)  # a mistyped folder gets no lock file
+    with locked(folder):
+        faq = samesense.Faq.load(folder, threads=threads)
+        check_destination(folder, overwrite=True)
+        faq = faq.updated(sheet, keep=keep, force=force, unanswerable=unanswerable, precision=precision, **reading)
+        faq.save(folder, overwrite=True)
 
 
 @reads("text")

@@ -27,7 +27,9 @@ def result_columns(matcher: Matcher, scores: Floats) -> dict[str, list[Any]]:
 
 def scored_rows(matcher: Matcher, source: Source, options: ReadOptions) -> Iterator[Sequence[object]]:
     """A header, then every input row with its results."""
-    for number, (table, roles, sides) in enumerate(pair_tables(source, options, matcher.config["columns"])):
+    for number, (table, roles, sides) in enumerate(
+        pair_tables(source, options, matcher.config["columns"], outputs=len(matcher.labels) + 1)
+    ):
         results = result_columns(matcher, matcher.score_texts(*sides))
         for row in table.shifted:
             for column in results.values():

@@ -5,13 +5,14 @@ from collections.abc import Callable
 import numpy as np
 from numpy.random import Generator
 
-from samesense.arrays import Bools, Ints, runs
+from samesense.arrays import Bools, Ints, runs, slices_within
 from samesense.data.pairs import Grouped, Pairs, pair_codes, split_codes, unordered_codes
 from samesense.errors import InputError
 
 EVALUATION_NEGATIVES = 4
 """Random wrong candidates for each query of a file that holds only matches: Hu et al.'s one in five."""
 _TRIES = 30
+_LOOKUPS = 1 << 20  # at a time
 
 
 def _contains(ordered: Ints, values: Ints) -> Bools:
@@ -125,12 +126,22 @@ def pairs_from_groups(grouped: Grouped, rounds: int, rng: Generator) -> Pairs:
     memberships = np.sort(pair_codes(texts, groups))
     members, their_groups = split_codes(memberships)
 
+    first_group = members.searchsorted(np.arange(members[-1] + 2))
+    group_counts = np.diff(first_group)
+
     def share_a_group(anchors: Ints, others: Ints) -> Bools:
-        first = members.searchsorted(anchors)
-        count = members.searchsorted(anchors, side="right") - first
-        rows = np.repeat(np.arange(len(anchors)), count)
-        shared = _contains(memberships, pair_codes(others[rows], their_groups[runs(first, count)]))
-        return np.bincount(rows[shared], minlength=len(anchors)) > 0
+        """Each distinct pair is looked up once, from the text with fewer groups: one may stand in thousands."""
+        codes, copies = np.unique(unordered_codes(anchors, others), return_inverse=True)
+        a, b = split_codes(codes)
+        a_has_fewer = group_counts[a] <= group_counts[b]
+        few, many = np.where(a_has_fewer, a, b), np.where(a_has_fewer, b, a)
+        shared = np.zeros(len(codes), bool)
+        for block in slices_within(group_counts[few], _LOOKUPS):
+            counts = group_counts[few[block]]
+            rows = np.arange(block.start, block.stop).repeat(counts)
+            wanted = pair_codes(many[rows], their_groups[runs(first_group[few[block]], counts)])
+            shared[rows[_contains(memberships, wanted)]] = True
+        return shared[copies]
 
     first = groups.searchsorted(groups)
     size = groups.searchsorted(groups, side="right") - first

@@ -24,7 +24,12 @@ log = logging.getLogger(__name__)
 
 
 def build_files(
-    entries: Sequence[Entry], unanswerable: Sequence[str], precision: float, parts: Parts, known: Mapping[str, Floats]
+    entries: Sequence[Entry],
+    unanswerable: Sequence[str],
+    precision: float,
+    parts: Parts,
+    known: Mapping[str, Floats],
+    columns: Mapping[str, str],
 ) -> Files:
     """`known` holds the vectors of texts that need not be encoded again."""
     if not 0.5 <= precision < 1:
@@ -63,6 +68,7 @@ def build_files(
         "samesense": version("samesense"),
         "encoder": parts.encoder_name,
         "precision": precision,
+        "columns": columns,
         **asdict(tuning),
         **review(entries, words[: len(phrasings)], bank),
     }

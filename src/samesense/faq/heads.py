@@ -3,7 +3,7 @@
 import warnings
 
 import numpy as np
-from scipy.sparse import csr_array, hstack
+from scipy.sparse import csr_array, vstack
 
 from samesense.arrays import Floats, Ints
 from samesense.faq.signals import Bank, Learned, membership
@@ -16,6 +16,7 @@ MOST_HEAD_CELLS = 20_000_000
 FEWEST_SPARE_PHRASINGS = 30
 """Phrasings beyond each entry's first. With fewer, nothing is learned and nothing is held out."""
 _HEAD_WEIGHTS = 4000  # kept for each entry
+_FITTED_WEIGHTS = 1 << 24  # held at a time
 
 
 def affords_heads(owners: Ints) -> bool:
@@ -40,20 +41,30 @@ def learn(features: Features, owners: Ints, *, has_heads: bool) -> Bank:
 
 
 def _lexical_heads(grams: Sparse, owners: Ints) -> tuple[Sparse, Floats]:
-    """A linear SVM for each entry against the rest."""
+    """A linear SVM for each entry against the rest, a few entries at a time: each has a weight for every n-gram."""
     from sklearn.svm import LinearSVC
 
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of slow convergence, and of many classes for few rows
-        machine = LinearSVC(C=1.0, dual=True, tol=0.1, max_iter=200, random_state=0).fit(grams, owners)
-    weights, bias = machine.coef_, machine.intercept_
-    if len(weights) == 1:
-        weights, bias = np.concatenate([-weights, weights]), np.concatenate([-bias, bias])
-    columns = []
-    for row in weights:
-        least = np.partition(np.abs(row), -_HEAD_WEIGHTS)[-_HEAD_WEIGHTS] if len(row) > _HEAD_WEIGHTS else 0
-        columns.append(csr_array(np.where(np.abs(row) >= least, row, 0).astype(np.float32)[None]).T)
-    return hstack(columns, format="csr"), bias.astype(np.float32)
+    entries = int(owners[-1]) + 1
+    at_a_time = max(2, _FITTED_WEIGHTS // grams.shape[1])
+    columns, biases = [], []
+    for first in range(0, entries, at_a_time):
+        count = min(at_a_time, entries - first)
+        classes = np.where((first <= owners) & (owners < first + count), owners - first, count)
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore")  # of slow convergence, and of many classes for few rows
+            machine = LinearSVC(C=1.0, dual=True, tol=0.1, max_iter=200, random_state=0).fit(grams, classes)
+        weights, bias = machine.coef_, machine.intercept_
+        if len(weights) == 1:
+            weights, bias = np.concatenate([-weights, weights]), np.concatenate([-bias, bias])
+        columns += [_largest_weights(row) for row in weights[:count]]
+        biases.append(bias[:count])
+    return vstack(columns, format="csr").T.tocsr(), np.concatenate(biases).astype(np.float32)
+
+
+def _largest_weights(weights: Floats) -> Sparse:
+    used = np.flatnonzero(weights)
+    kept = np.sort(used[np.argsort(-np.abs(weights[used]), kind="stable")[:_HEAD_WEIGHTS]]).astype(np.int32)
+    return csr_array((weights[kept].astype(np.float32), kept, np.array([0, len(kept)], np.int32)), (1, len(weights)))
 
 
 def _dense_heads(vectors: Floats, owners: Ints, metric: Floats) -> Floats:

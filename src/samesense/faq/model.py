@@ -12,17 +12,20 @@ import numpy as np
 import safetensors.numpy
 
 from samesense.arrays import Floats, Ints
-from samesense.errors import InputError, listing, quote
+from samesense.errors import InputError
 from samesense.faq.fusion import RERANKED, Confidence, evidence, shortlist
 from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, MATCHER_PREFIX, SEGMENTER, Parts, answer_numbers
 from samesense.faq.sheet import Entry, read_questions, read_sheet
 from samesense.faq.signals import Bank
+from samesense.faq.update import Changes, Origin
 from samesense.log import show_notes
 from samesense.matching.alignment import Alignment, align
 from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.matching.metrics import Metrics
+from samesense.matching.rules import NEARLY_ONE
 from samesense.pretrained import encoder_files
-from samesense.runtime import usable_threads
+from samesense.replacing import locked
+from samesense.runtime.threads import usable_threads
 from samesense.search.index import Features
 from samesense.store import Files, open_folder, to_json, write_folder
 from samesense.tables.cells import as_id
@@ -70,6 +73,8 @@ class Faq:
         self._confidence = Confidence(**self.config["confidence"])
         self._phrasings = [text for entry in self.entries for text in entry.phrasings]
         self._answers = answer_numbers(self.entries)
+        self._origin: Origin | None = None
+        self._is_update = False
 
     def __repr__(self) -> str:
         return f"<Faq: {len(self.entries):,} entries>"
@@ -98,22 +103,35 @@ class Faq:
         from samesense.faq.build import build_files
 
         with show_notes(logging.WARNING if quiet else logging.INFO):
-            entries = read_sheet(sheet, options).entries
+            given = read_sheet(sheet, options)
+            entries = given.entries
             declined = _read_unanswerable(unanswerable, options)
             reranker = comparing_matcher(matcher, threads)
             name, files = encoder_files(encoder, [text for entry in entries for text in entry.phrasings])
-            files = {**files, SEGMENTER: to_json((reranker.segmenter if reranker else Segmenter()).state)}
+            files = {**files, SEGMENTER: to_json((reranker.segmenter.plain if reranker else Segmenter()).state)}
             files |= {MATCHER_PREFIX + part: content for part, content in (reranker.files if reranker else {}).items()}
-            return cls(build_files(entries, declined, precision, Parts(files, name, threads), {}), threads)
+            return cls(
+                build_files(entries, declined, precision, Parts(files, name, threads), {}, given.columns), threads
+            )
 
     @classmethod
     def load(cls, folder: str | PathLike[str], *, threads: int | None = None) -> "Faq":
         """This needs no network, no torch and no scikit-learn."""
-        with open_folder(Path(folder), CONFIG) as files:
-            return cls(files, threads)
+        with open_folder(Path(folder), "faq") as (manifest, files):
+            faq = cls(files, threads)
+        faq._origin = Origin(Path(folder).resolve(), manifest)
+        return faq
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        write_folder(Path(folder), self.files, overwrite=overwrite)
+        """An update is refused if its folder has changed since it was loaded: it would undo that change."""
+        path = Path(folder)
+        origin = self._origin if self._origin and self._origin.folder == path.resolve() else None
+        with locked(path):
+            if origin and self._is_update and overwrite:
+                origin.refuse_if_changed()
+            manifest = write_folder(path, "faq", self.files, overwrite=overwrite)
+        if origin:
+            origin.manifest = manifest
 
     def updated(
         self,
@@ -133,20 +151,14 @@ class Faq:
         from samesense.faq.build import build_files
 
         with show_notes(logging.WARNING if quiet else logging.INFO):
-            given = read_sheet(sheet, options)
-            old, new = (
-                {entry.id: entry for entry in entries} for entries in (self.entries, given.continuing(self.entries))
-            )
-            new = old | new if keep else new
-            removed = [quote(name) for name in old if name not in new]
-            if len(removed) > len(old) / 2 and not force:
+            given = read_sheet(sheet, options, self.config.get("columns"), self.entries)
+            changes = Changes.of(self.entries, given, keep=keep)
+            if len(changes.removed) > len(changes.old) / 2 and not force:
                 raise InputError(
-                    f"{given.name}: lacks {len(removed):,} of the FAQ's {len(old):,} entries; give --keep to add it to "
-                    "them, or --force to remove them"
+                    f"{given.name}: lacks {len(changes.removed):,} of the FAQ's {len(changes.old):,} entries; "
+                    "give --keep to add it to them, or --force to remove them"
                 )
-            changed = sum(name in old and old[name] != entry for name, entry in new.items())
-            gone = f" ({listing(removed)})" if removed else ""
-            log.info("%d added, %d changed, %d removed%s", len(new.keys() - old.keys()), changed, len(removed), gone)
+            log.info("%s", changes.summary())
             declined = (
                 self._content["unanswerable"] if unanswerable is None else _read_unanswerable(unanswerable, options)
             )
@@ -155,7 +167,11 @@ class Faq:
                 texts = [*self._phrasings, *self._content["unanswerable"], *self._content["strays"]]
                 known = dict(zip(texts, [*self._arrays["vectors"], *self._arrays["other_vectors"]], strict=True))
             precision = self.config["precision"] if precision is None else precision
-            return Faq(build_files(list(new.values()), declined, precision, self._parts, known), self._threads)
+            columns = self.config.get("columns", {}) | given.columns
+            files = build_files(list(changes.new.values()), declined, precision, self._parts, known, columns)
+        faq = Faq(files, self._threads)
+        faq._origin, faq._is_update = self._origin, True
+        return faq
 
     def ask(self, question: str, top: int = 3, *, truncate: bool = False) -> Reply:
         return self.ask_many([question], top, truncate=truncate)[0]
@@ -180,18 +196,25 @@ class Faq:
         order, grounds = evidence(found, weights, self._answers)
         phrasings, scores = np.take_along_axis(found.phrasings, order, axis=1), self._confidence.apply(grounds)
         return [
-            self._reply(int(fingerprint), phrasings[at], scores[at], top) if words[at] else Reply(None, None, 0.0, [])
+            self._reply(self._equal_phrasings(texts[at], fingerprint), phrasings[at], scores[at], top)
+            if words[at]
+            else Reply(None, None, 0.0, [])
             for at, fingerprint in enumerate(fingerprints(words))
         ]
 
-    def _reply(self, fingerprint: int, phrasings: Ints, scores: Floats, top: int) -> Reply:
+    def _equal_phrasings(self, question: str, fingerprint: int) -> list[int]:
+        """The index's fingerprints may be of format 1, whose rules made some different texts alike."""
+        words = self._parts.segmenter.plain.words
+        alike = np.flatnonzero(self._arrays["fingerprints"] == fingerprint).tolist()
+        return [at for at in alike if words(self._phrasings[at]) == words(question)]
+
+    def _reply(self, equal: list[int], phrasings: Ints, scores: Floats, top: int) -> Reply:
         """A question that the sheet holds gets its answer, or none if the sheet gives it several."""
         owners = self._bank.owners
-        equal = np.flatnonzero(self._arrays["fingerprints"] == fingerprint).tolist()
         share = 1 / len({self._answers[owners[at]] for at in equal}) if equal else 0
         ranked = {owners[at]: (at, share) for at in equal}
         for at, score in zip(phrasings.tolist(), scores.tolist(), strict=True):
-            ranked.setdefault(owners[at], (at, min(score, share or 1)))
+            ranked.setdefault(owners[at], (at, min(score, share or 1, NEARLY_ONE)))
         suggestions = [
             Suggestion(self.entries[owner].id, self._phrasings[at], self.entries[owner].answer, score)
             for owner, (at, score) in list(ranked.items())[:top]

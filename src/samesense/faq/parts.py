@@ -8,7 +8,7 @@ import numpy as np
 from samesense.arrays import Floats, Ints
 from samesense.faq.sheet import Entry
 from samesense.matching.matcher import Matcher
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 from samesense.search.encoder import GRAPH, Encoder
 from samesense.store import Files
 from samesense.text.segmenters import open_segmenter

@@ -3,14 +3,16 @@
 import logging
 import re
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 from samesense.errors import InputError, counted, quote
+from samesense.faq.phrasings import split_alternatives, split_questions
 from samesense.tables.cells import as_id
 from samesense.tables.columns import Chooser, Column
 from samesense.tables.formats import Source
-from samesense.tables.headers import ROLES, is_id, is_row_counter
+from samesense.tables.headers import ROLES, header_key, is_id, is_row_counter
 from samesense.tables.table import ReadOptions, Table, read_table
 
 _ALTERNATIVES = re.compile(
@@ -18,8 +20,7 @@ _ALTERNATIVES = re.compile(
     r"(alternative|variant|variation|phrasing|paraphrase|question|quer(y|ie)|utterance|example)s?\d*"
     r"|(相似|扩展|其他|用户)?(问|问题|问法|问句)\d*"
 )
-_BETWEEN_QUESTIONS = re.compile(r"[\r\n]+|\s*\|+\s*")
-_BETWEEN_ALTERNATIVES = re.compile(r"[\r\n|;；]+|##")
+_MENTIONS_ANSWERS = re.compile(r"answer|repl|response|答|回复", re.IGNORECASE)
 _BROAD_GROUPS = frozenset({"category", "类别", "分类"})  # beside answers, these name sections of the FAQ, not entries
 log = logging.getLogger(__name__)
 
@@ -35,8 +36,12 @@ class Entry:
 class Sheet:
     name: str
     entries: list[Entry]
+    has_answers: bool
+    """Otherwise an entry's answer is its intent."""
     names_ids: bool
     """Whether the ids are the sheet's own. Otherwise an entry's id is its first question."""
+    columns: dict[str, str]
+    """The columns that options named, each by its header, or by its number in a sheet that has none."""
 
     def continuing(self, old: Sequence[Entry]) -> list[Entry]:
         """The entries, where one without an id of its own takes that of the old one with its answer or a question."""
@@ -55,8 +60,17 @@ class Sheet:
         return [replace(entry, id=ids.get(at) or _fresh(entry.id, taken)) for at, entry in enumerate(self.entries)]
 
 
-def read_sheet(source: Source, options: ReadOptions) -> Sheet:
+def read_sheet(
+    source: Source, options: ReadOptions, remembered: Mapping[str, str] | None = None, old_entries: Sequence[Entry] = ()
+) -> Sheet:
+    """`remembered` holds the `columns` of the sheet that an FAQ was built from. Options override them.
+
+    Where they are not known, the FAQ's `old_entries` show which they were.
+    """
     table = read_table(source, options)
+    if remembered is None and options.get("answer") is None:
+        remembered = _recognised_columns(table, old_entries)
+    options = _with_remembered(table, options, remembered or {})
     roles, alternatives = _sheet_roles(table, options)
     log.info("%s: %s", table.name, ", ".join(f"{role} {table.title(at)}" for role, at in roles.items()))
     cut = options.get("truncate", False)
@@ -68,10 +82,11 @@ def read_sheet(source: Source, options: ReadOptions) -> Sheet:
     )
     found: dict[str, tuple[dict[str, None], dict[str, int]]] = {}
     skipped = []
+    is_plural = bool(table.header) and header_key(table.title(roles["text"])).endswith("s")
     for row, question in enumerate(questions):
-        # Only in a sheet with answers is a cell sure to be a list; an intent's text may just be wrapped.
-        texts = _BETWEEN_QUESTIONS.split(question) if answers else [question]
-        texts += [text for column in others for text in _BETWEEN_ALTERNATIVES.split(column[row])]
+        # Only in a sheet with answers may a cell be a list; an intent's text is one example.
+        texts = split_questions(question, column_is_plural=is_plural) if answers else [question]
+        texts += [text for column in others for text in split_alternatives(column[row])]
         texts = [text.strip() for text in texts if text.strip()]
         if not texts or not (key := (groups or answers or questions)[row].strip()):
             skipped.append(row)
@@ -101,7 +116,44 @@ def read_sheet(source: Source, options: ReadOptions) -> Sheet:
         )
     if not entries:
         raise InputError(f"{table.name}: holds no complete entry; name its columns with --text and --answer or --group")
-    return Sheet(table.name, entries, groups is not None)
+    named = {role: _column_name(table, at) for role, at in roles.items() if options.get(role)}
+    return Sheet(table.name, entries, answers is not None, groups is not None, named)
+
+
+def _column_name(table: Table, at: int) -> str:
+    return (table.header and table.header[at]) or str(at + 1)
+
+
+def _recognised_columns(table: Table, entries: Sequence[Entry]) -> dict[str, str]:
+    """Format 1 kept no column names, so the answers' column is the one that holds most of the FAQ's answers."""
+    answers = {entry.answer for entry in entries if entry.answer != entry.id}
+    if not answers:
+        return {}
+    columns = range(len(table.columns))
+    held = [len(answers.intersection(map(str.strip, table.strings(at)))) for at in columns]
+    candidates = [at for at in columns if held[at] == max(held)]
+    if not max(held):
+        candidates = [at for at in columns if _MENTIONS_ANSWERS.search(table.title(at))]
+    if len(candidates) > 1:
+        raise InputError(f"{table.name}: the answers could be in {table.titles(candidates)}; name one with --answer")
+    return {"answer": _column_name(table, candidates[0])} if max(held) else {}
+
+
+def _with_remembered(table: Table, options: ReadOptions, remembered: Mapping[str, str]) -> ReadOptions:
+    """A sheet that lacks a remembered column is read as usual only if that cannot publish the wrong one."""
+    present = {header_key(name) for name in table.header or ()}
+    chosen: dict[str, Any] = dict(options)
+    for role, column in remembered.items():
+        if options.get(role) is not None:
+            continue
+        if header_key(column) in present or (column.isdecimal() and not table.header):
+            chosen[role] = column
+        elif role == "answer":
+            raise InputError(
+                f"{table.name}: the FAQ takes its answers from the column {quote(column)}, which is not among "
+                f"{table.titles()}; name the column with --answer"
+            )
+    return cast(ReadOptions, chosen)
 
 
 def read_questions(source: Source, options: ReadOptions, names: Container[str]) -> list[tuple[str, str]]:

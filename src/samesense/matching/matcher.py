@@ -24,12 +24,14 @@ from samesense.errors import InputError, counted
 from samesense.matching.alignment import Alignment, align
 from samesense.matching.explanation import Explanation, by_word, check_words, described, leave_each_out
 from samesense.matching.metrics import Metrics, measure, tie_breakers
-from samesense.matching.rules import as_read, ruled
-from samesense.runtime import ALIGNMENT, Graph, has_cuda, run_pairs, usable_threads
+from samesense.matching.rules import NEARLY_ONE, as_read, ruled
+from samesense.runtime.pairs import run_pairs
+from samesense.runtime.session import ALIGNMENT, Graph, has_cuda
+from samesense.runtime.threads import usable_threads
 from samesense.store import Files, open_folder, to_json, write_folder
 from samesense.tables.formats import Source
 from samesense.tables.inputs import pair_chunks, plain_texts, read_texts
-from samesense.tables.table import ReadOptions
+from samesense.tables.table import LONGEST_TEXT, ReadOptions
 from samesense.tasks import Calibration
 from samesense.text.batching import Limits
 from samesense.text.segmenter import Segmenter, Words
@@ -79,7 +81,8 @@ class Matcher:
         """The net, its settings, the task and the figures from training."""
         self._labels = Labels(**self.config["labels"])
         self._calibration = Calibration(**self.config["calibration"])
-        self._limits = Limits(self.config["limits"]["longest"], self.config["limits"]["joined"])
+        limits = self.config["limits"]
+        self._limits = Limits(limits["longest"], limits["joined"], limits.get("cells", LONGEST_TEXT**2))
         text = json.loads(files[TEXT])
         self.segmenter = open_segmenter(text["segmenter"])
         self.vocabulary = (
@@ -114,7 +117,7 @@ class Matcher:
         return self._calibration.threshold
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
-        write_folder(Path(folder), self.files, overwrite=overwrite)
+        write_folder(Path(folder), "matcher", self.files, overwrite=overwrite)
 
     def fingerprint(self) -> str:
         return hashlib.sha256(self.files[GRAPH]).hexdigest()
@@ -126,7 +129,7 @@ class Matcher:
     def score(self, pairs: Source, **options: Unpack[ReadOptions]) -> Floats:
         """One score for each pair, in order; for `classify`, a row of probabilities in the order of `labels`."""
         found = []
-        for sides, unclear in pair_chunks(pairs, options, self.config["columns"]):
+        for sides, unclear in pair_chunks(pairs, options, self.config["columns"], outputs=len(self.labels) + 1):
             found.append(self.score_texts(*sides))
             if unclear:
                 found[-1][list(unclear)] = np.nan
@@ -219,17 +222,18 @@ class Matcher:
         left, right = as_read(self.task, corpus, left[open_rows], right[open_rows])
         if not len(left):
             return scores
-        if cut := self._limits.count_cut(corpus, left) + self._limits.count_cut(corpus, right):
-            log.warning(
-                "%s reads the first %d %s of a text; cut %s",
-                self.config["net"], self._limits.longest, self.vocabulary.unit, counted(cut, "text"),
-            )  # fmt: skip
+        cut = self._limits.count_cut(corpus, left, right)
+        if cut:
+            read = self._limits.described(self.vocabulary.unit)
+            log.warning("%s reads %s; cut %s", self.config["net"], read, counted(cut, "text"))
         copies: Ints | slice = slice(None)
         if len(left) > 1:  # copies of a pair are scored once, so they tie exactly
             codes, copies = np.unique(pair_codes(left, right), return_inverse=True)
             left, right = split_codes(codes)
         graph = self._bulk_graph if len(left) >= _BULK else self._graph
         shares = self._calibration.apply(run_pairs(graph, self._limits, corpus, left, right, self._threads))
+        if self.task == "paraphrase":
+            shares = np.minimum(shares, NEARLY_ONE)
         scores[open_rows] = self._labels.low + (self._labels.high - self._labels.low) * shares[copies]
         return scores
 
@@ -243,8 +247,14 @@ class Matcher:
 
 def load(folder: str | PathLike[str], *, threads: int | None = None) -> Matcher:
     """Open a saved model. This needs no network, no torch and no scikit-learn."""
-    with open_folder(Path(folder), CONFIG) as files:
+    with open_folder(Path(folder), "matcher") as (_, files):
         return Matcher(files, threads)
+
+
+def read_config(folder: Path) -> dict[str, Any]:
+    with open_folder(folder, "matcher") as (_, files):
+        config: dict[str, Any] = json.loads(files[CONFIG])
+        return config
 
 
 def text_files(segmenter: Segmenter, vocabulary: Vocabulary | Subwords) -> dict[str, bytes]:

@@ -7,6 +7,9 @@ from samesense.tasks import TASKS
 from samesense.text.batching import canonical_order
 from samesense.text.vocabulary import Corpus
 
+NEARLY_ONE = 0.999999
+"""The most that different texts get, so that even when rounded only equal ones score 1."""
+
 
 def ruled(task: str, corpus: Corpus, left: Ints, right: Ints) -> tuple[Bools, Bools]:
     """The pairs that get the lowest score, and those that get the highest."""

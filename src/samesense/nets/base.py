@@ -41,7 +41,7 @@ def text_batches(corpus: Corpus, texts: Ints, rows: int = 4096, limits: Limits |
     """Single texts, for a net that learns something from them before training. Of millions, a sample will do."""
     texts = texts[:: 1 + len(texts) // _MOST_TEXTS]
     lengths = corpus.lengths[texts]
-    for batch in like_length_batches(lengths, lengths, rows=rows, tokens=1 << 17):
+    for batch in like_length_batches(lengths, 0 * lengths, rows=rows, tokens=1 << 16):
         yield Tokens.of(corpus.arrays(texts[batch], limits.longest if limits else None))
 
 

@@ -1,3 +1,5 @@
+from typing import Self
+
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor, nn
@@ -9,6 +11,7 @@ from samesense.nets.settings import Settings
 from samesense.text.vocabulary import Corpus
 
 _ORDERS = 3
+_MOST_WEIGHTS = 2**21
 _FEATURES = 5 * _ORDERS + 4
 
 
@@ -20,6 +23,12 @@ class LexicalSettings(Settings):
     learning_rate: PositiveFloat = 0.02
     batch_size: PositiveInt = 256
     bf16: bool = False
+
+    def suited_to_classes(self, classes: int) -> Self:
+        """Each slot has a weight for each class, so many classes get fewer slots."""
+        if "buckets" in self.model_fields_set:
+            return self
+        return self.model_copy(update={"buckets": min(self.buckets, _MOST_WEIGHTS // classes)})
 
 
 def _grams(side: Tokens) -> list[Tensor]:

@@ -95,6 +95,10 @@ class Settings(BaseModel):
     def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
         return {}
 
+    def suited_to_classes(self, classes: int) -> Self:
+        """For a net whose size grows with the number of classes."""
+        return self
+
     @classmethod
     def describe(cls) -> list[tuple[str, object, str]]:
         """Each setting's name, default and meaning, the net's own first."""

@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from samesense.arrays import Floats, Ints, inverse_frequency
+from samesense.arrays import Floats, Ints, inverse_frequency, slices_within
 from samesense.data.pairs import unordered_codes
-from samesense.search.grams import Sparse
+from samesense.search.grams import BLOCK_GRAMS, Sparse
 
 _HASHES, _ROUNDS, _SORT_KEYS, _WINDOW = 32, 32, 4, 2
 _LEAST_AGREEMENT = 9  # of the hashes; texts with a cosine of 0.7 agree on about 16
-_BLOCK = 16_384
 
 
 def lexical_neighbours(grams: Sparse) -> Ints:
@@ -23,12 +22,12 @@ def lexical_neighbours(grams: Sparse) -> Ints:
     texts = np.flatnonzero(np.diff(grams.indptr))
     races = rng.standard_exponential((_HASHES, len(rarity)), np.float32) / rarity
     signatures = np.empty((len(texts), _HASHES), np.uint16)
-    for start in range(0, len(texts), _BLOCK):
-        block = grams[texts[start : start + _BLOCK]]
+    for rows in slices_within(np.diff(grams.indptr)[texts], BLOCK_GRAMS):
+        block = grams[texts[rows]]
         columns = block.indices.astype(np.intp)
         for number, race in enumerate(races):
             winners = np.minimum.reduceat(race.take(columns), block.indptr[:-1])
-            signatures[start : start + _BLOCK, number] = winners.view(np.uint32) & 0xFFFF
+            signatures[rows, number] = winners.view(np.uint32) & 0xFFFF
     codes: Ints = np.empty(0, np.int64)
     for _ in range(_ROUNDS):
         keys = np.ascontiguousarray(signatures[:, rng.choice(_HASHES, _SORT_KEYS, replace=False)])
@@ -42,13 +41,13 @@ def lexical_neighbours(grams: Sparse) -> Ints:
     return codes
 
 
-def dense_neighbours(vectors: Floats, count: int) -> Ints:
+def dense_neighbours(vectors: Floats, count: int, threads: int) -> Ints:
     from usearch.index import Index
 
     graph = Index(ndim=vectors.shape[1], metric="cos", dtype="i8", expansion_add=64)
     rows = np.arange(len(vectors))
     graph.add(rows, vectors, threads=1)  # with more threads, each run would build another graph
-    matches = graph.search(vectors, count + 1)
+    matches = graph.search(vectors, count + 1, threads=threads)
     near = matches.keys.astype(np.int64)
     usable = (np.arange(near.shape[1]) < matches.counts[:, None]) & (near != rows[:, None])
     return np.unique(unordered_codes(rows[:, None], near)[usable])

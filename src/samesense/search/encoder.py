@@ -10,7 +10,7 @@ import numpy as np
 
 from samesense.arrays import Floats, Ints
 from samesense.errors import counted
-from samesense.runtime import Graph
+from samesense.runtime.session import Graph
 from samesense.store import Files
 from samesense.text.batching import like_length_batches
 from samesense.text.packing import stable_hash

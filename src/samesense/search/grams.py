@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.sparse import csr_array
 
-from samesense.arrays import Floats, Ints, inverse_frequency
+from samesense.arrays import Floats, Ints, inverse_frequency, slices_within
 from samesense.text.packing import stable_hash
 from samesense.text.segmenter import Words
 
@@ -19,17 +19,21 @@ _WORD_SLOTS = SLOTS // 2  # word n-grams take the lower half of the slots, chara
 _MIX = np.uint64(0x9E3779B97F4A7C15)
 _LONGEST_GRAM = 4
 _HAN_SPAN = 2  # a Chinese character says as much as several letters, so it fills more of an n-gram
-_BLOCK = 8192
+_BLOCK_WORDS = 1 << 16
+BLOCK_GRAMS = 1 << 21
+"""N-grams that are worked on at a time, however many or few texts hold them."""
 _word_hash = lru_cache(maxsize=1 << 16)(stable_hash)
 
 
 def count_grams(texts: Sequence[Words]) -> Sparse:
     """`[N, SLOTS]`: one plus the logarithm of each n-gram's count."""
-    return _count_block(texts) if len(texts) <= _BLOCK else stack(count_blocks(texts))
+    return _count_block(texts) if len(texts) <= 1 else stack(count_blocks(texts))
 
 
 def count_blocks(texts: Sequence[Words]) -> Iterator[Sparse]:
-    return (_count_block(texts[start : start + _BLOCK]) for start in range(0, len(texts), _BLOCK))
+    # A word may be thousands of letters long, so a text costs its words and a share of its characters.
+    costs = np.fromiter((1 + len(text) + len("".join(text)) // 16 for text in texts), np.int64, len(texts))
+    return (_count_block(texts[block]) for block in slices_within(costs, _BLOCK_WORDS))
 
 
 def stack(blocks: Iterable[Sparse]) -> Sparse:
@@ -110,8 +114,8 @@ class Weighting:
 
         N-grams that the collection lacks count towards the length, so a text full of them resembles nothing.
         """
-        if counts.shape[0] > _BLOCK:
-            return stack(self.apply(counts[start : start + _BLOCK]) for start in range(0, counts.shape[0], _BLOCK))
+        if counts.nnz > BLOCK_GRAMS and counts.shape[0] > 1:
+            return stack(self.apply(counts[block]) for block in slices_within(np.diff(counts.indptr), BLOCK_GRAMS))
         columns = self._columns[counts.indices]
         known = columns >= 0
         values = counts.data * self.idf[columns]

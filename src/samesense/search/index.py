@@ -8,17 +8,16 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from samesense.arrays import Bools, Floats, Ints, Named
+from samesense.arrays import Bools, Floats, Ints, Named, slices_within
 from samesense.data.pairs import split_codes, unordered_codes
 from samesense.search.approximate import dense_neighbours, lexical_neighbours
-from samesense.search.grams import Sparse, Weighting, count_blocks, count_grams, stack
+from samesense.search.grams import BLOCK_GRAMS, Sparse, Weighting, count_blocks, count_grams, stack
 from samesense.text.segmenter import Words
 
 EXACT_UP_TO = 12_000
 """Beyond so many texts, `neighbours` is approximate, since comparing all with all grows as their square."""
 _BLOCK_CELLS = 1 << 23
 _THREAD_ROWS = 4000
-_PAIR_BLOCK = 1 << 15
 
 
 @dataclass(frozen=True)
@@ -74,19 +73,20 @@ class Index:
     def similarities(self, left: Ints, right: Ints) -> list[Floats]:
         """For pairs of this index's own texts: lexical cosines, then dense ones if there are vectors."""
         found: list[list[Floats]] = [[] for _ in range(1 if self.vectors is None else 2)]
-        for start in range(0, max(1, len(left)), _PAIR_BLOCK):
-            a, b = left[start : start + _PAIR_BLOCK], right[start : start + _PAIR_BLOCK]
+        sizes = np.diff(self.grams.indptr) + (1 if self.vectors is None else self.vectors.shape[1])
+        for block in list(slices_within(sizes[left] + sizes[right], BLOCK_GRAMS)) or [slice(0)]:
+            a, b = left[block], right[block]
             found[0].append((self.grams[a] * self.grams[b]).sum(axis=1))
             if self.vectors is not None:
                 found[1].append(np.einsum("nd,nd->n", self.vectors[a], self.vectors[b]))
         return [np.concatenate(blocks) for blocks in found]
 
-    def neighbours(self, count: int) -> tuple[Ints, Ints]:
+    def neighbours(self, count: int, threads: int = 1) -> tuple[Ints, Ints]:
         """Distinct pairs of texts, the lower number first: about `count` near each text by each signal."""
         if len(self) > EXACT_UP_TO:
             codes = lexical_neighbours(self.grams)
             if self.vectors is not None:
-                codes = np.union1d(codes, dense_neighbours(self.vectors, count))
+                codes = np.union1d(codes, dense_neighbours(self.vectors, count, threads))
             return split_codes(codes)
         found = []
         for block in self.blocks(len(self)):

@@ -17,7 +17,7 @@ from samesense.errors import InputError
 from samesense.faq.model import Reply
 from samesense.matching.alignment import Alignment
 from samesense.matching.matcher import Matcher
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 from samesense.server import schemas
 from samesense.server.gate import Gate
 from samesense.server.served import Served
@@ -45,7 +45,7 @@ def create_app(folder: Path, *, api_key: str | None = None, threads: int | None 
         watcher = asyncio.create_task(watch())
         yield
         watcher.cancel()
-        workers.pool.shutdown()
+        workers.pool.shutdown(wait=False, cancel_futures=True)
 
     # FastAPI's documentation pages load scripts from elsewhere, so only /openapi.json is served.
     app = FastAPI(title="samesense", version=version("samesense"), docs_url=None, redoc_url=None, lifespan=lifespan)
@@ -66,51 +66,54 @@ def _add_scoring(app: FastAPI, served: Served, workers: Workers, questions: Coun
         return matcher
 
     @app.post("/score")
-    async def score(request: schemas.ScoreRequest) -> schemas.ScoreReply:
+    async def score(request: schemas.ScoreRequest, connection: Request) -> schemas.ScoreReply:
         """One score for each pair, in order."""
         matcher = current_matcher()
-        scores = await workers.run(lambda: matcher.score(request.pairs))
+        schemas.check_work(request.pairs)
+        scores = await workers.run(connection, lambda: matcher.score(request.pairs))
         predictions = matcher.decide(scores) if matcher.task in ("paraphrase", "classify") else None
         return schemas.ScoreReply(scores=scores.tolist(), predictions=predictions)
 
     @app.post("/rank")
-    async def rank(request: schemas.RankRequest) -> schemas.RankReply:
+    async def rank(request: schemas.RankRequest, connection: Request) -> schemas.RankReply:
         """The candidates that best match the query, best first."""
         matcher = current_matcher()
+        schemas.check_work((request.query, text) for text in request.candidates)
         return schemas.RankReply(
-            hits=await workers.run(lambda: matcher.rank(request.query, request.candidates, request.top))
+            hits=await workers.run(connection, lambda: matcher.rank(request.query, request.candidates, request.top))
         )
 
     @app.post("/v1/rerank", response_model_exclude_none=True)
     @app.post("/v2/rerank", response_model_exclude_none=True)
-    async def rerank(request: schemas.RerankRequest) -> schemas.RerankReply:
+    async def rerank(request: schemas.RerankRequest, connection: Request) -> schemas.RerankReply:
         """Ranking, in the shape that Cohere's and Jina's clients use."""
         matcher = current_matcher()
         texts = [document if isinstance(document, str) else document.text for document in request.documents]
+        schemas.check_work((request.query, text) for text in texts)
         results = [
             schemas.RerankResult(
                 index=hit.index,
                 relevance_score=matcher.shares(hit.score),
                 document=schemas.Document(text=hit.text) if request.return_documents else None,
             )
-            for hit in await workers.run(lambda: matcher.rank(request.query, texts, request.top_n))
+            for hit in await workers.run(connection, lambda: matcher.rank(request.query, texts, request.top_n))
         ]
         return schemas.RerankReply(id=str(uuid4()), model=matcher.config["net"], results=results)
 
     @app.post("/ask")
-    async def ask(request: schemas.AskRequest) -> Reply:
+    async def ask(request: schemas.AskRequest, connection: Request) -> Reply:
         """An answer, or null, with the nearest entries."""
         if (faq := served.current.faq) is None:
             raise HTTPException(400, "this server holds a model, not an FAQ; use /score or /rank")
-        reply = await workers.run(lambda: faq.ask(request.question, request.top))
+        reply = await workers.run(connection, lambda: faq.ask(request.question, request.top))
         questions.labels("declined" if reply.answer is None else "answered").inc()
         return reply
 
     @app.post("/align")
-    async def align(request: schemas.AlignRequest) -> Alignment:
+    async def align(request: schemas.AlignRequest, connection: Request) -> Alignment:
         """Which words of one text go with which of the other."""
         aligner = served.current.faq or current_matcher()
-        return await workers.run(lambda: aligner.align(request.left, request.right))
+        return await workers.run(connection, lambda: aligner.align(request.left, request.right))
 
 
 def _add_monitoring(app: FastAPI, served: Served, workers: Workers, registry: CollectorRegistry) -> None:

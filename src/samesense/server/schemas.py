@@ -1,8 +1,10 @@
 """Requests, replies and their limits."""
 
+from collections.abc import Iterable
 from typing import Annotated
 
-from pydantic import BaseModel, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from starlette.exceptions import HTTPException
 
 from samesense.data.labels import Label
 from samesense.matching.matcher import Hit
@@ -12,6 +14,9 @@ MOST_BYTES = 1 << 20
 MOST_ITEMS = 1000
 MOST_WAITING = 64
 """Requests that may be scoring or queued for it."""
+MOST_WORK = 200_000_000
+"""The sum, over a request's pairs, of the two lengths in characters multiplied."""
+LONGEST_SECONDS = 60
 LONGEST_ALIGNED = 300
 """In characters: a reply grows as the product of the two lengths."""
 
@@ -19,7 +24,23 @@ Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
 ShortText = Annotated[str, Field(max_length=LONGEST_ALIGNED)]
 
 
-class ScoreRequest(BaseModel):
+def check_work(pairs: Iterable[tuple[str, str]]) -> None:
+    work = sum(len(left) * len(right) for left, right in pairs)
+    if work > MOST_WORK:
+        raise HTTPException(
+            422,
+            f"over a request's pairs, the two texts' lengths multiplied may add up to {MOST_WORK:,}, not {work:,}; "
+            "send fewer or shorter texts at a time",
+        )
+
+
+class OwnRequest(BaseModel):
+    """A caller who sends an unknown field believes that it has an effect. Others' protocols keep their own rules."""
+
+    model_config = ConfigDict(extra="forbid")
+
+
+class ScoreRequest(OwnRequest):
     pairs: list[tuple[Text, Text]] = Field(max_length=MOST_ITEMS)
 
 
@@ -28,7 +49,7 @@ class ScoreReply(BaseModel):
     predictions: list[Label | None] | None
 
 
-class RankRequest(BaseModel):
+class RankRequest(OwnRequest):
     query: Text
     candidates: list[Text] = Field(max_length=MOST_ITEMS)
     top: PositiveInt | None = None
@@ -38,12 +59,12 @@ class RankReply(BaseModel):
     hits: list[Hit]
 
 
-class AskRequest(BaseModel):
+class AskRequest(OwnRequest):
     question: Text
     top: int = Field(3, ge=1, le=100)
 
 
-class AlignRequest(BaseModel):
+class AlignRequest(OwnRequest):
     left: ShortText
     right: ShortText
 

@@ -6,9 +6,8 @@ from pathlib import Path
 
 from samesense.errors import InputError
 from samesense.faq.model import Faq
-from samesense.faq.parts import CONFIG
 from samesense.matching.matcher import Matcher, load
-from samesense.store import MANIFEST
+from samesense.store import MANIFEST, read_manifest
 
 log = logging.getLogger(__name__)
 
@@ -47,7 +46,7 @@ class Served:
 
     def _load(self) -> Loaded:
         # Requests are spread over the cores, so each takes one. The first call of each loads what is loaded lazily.
-        faq = Faq.load(self.folder, threads=1) if (self.folder / CONFIG).exists() else None
+        faq = Faq.load(self.folder, threads=1) if read_manifest(self.folder).kind == "faq" else None
         matcher = faq.matcher if faq else load(self.folder, threads=1)
         if faq:
             faq.ask("预热 warm")

@@ -12,6 +12,8 @@ _NO = (
 _NO += " incorrect distinct unique falsch faux"
 _ANSWERS = {f"{prefix}{word}": False for prefix in ("not", "non", "no", "不", "非") for word in _YES.split()}
 _ANSWERS |= dict.fromkeys(_NO.split(), False) | dict.fromkeys(_YES.split(), True)
+SURROGATE = re.compile("[\ud800-\udfff]")
+"""What Python makes of a byte that it cannot decode, and JSON of half an emoji."""
 _LONGEST_VALUE = 200
 _NUMBER = re.compile(r"[-+]?(?:\d+[.,]?\d*|[.,]\d+)(?:e[-+]?\d+)?")
 

@@ -9,7 +9,7 @@ from itertools import chain, islice
 from typing import TypedDict
 
 from samesense.errors import InputError, counted, listing, quote
-from samesense.tables.cells import as_number, as_text, as_yes_no
+from samesense.tables.cells import SURROGATE, as_number, as_text, as_yes_no
 from samesense.tables.formats import Source, open_rows, source_name
 from samesense.tables.headers import header_key, is_known, names_text
 
@@ -66,6 +66,8 @@ class Table:
         texts = self.strings(column)
         for row in self.shifted:
             texts[row] = ""
+        if not self.is_text:
+            texts = [text if text.isascii() else SURROGATE.sub("\ufffd", text) for text in texts]
         if long := [row for row, text in enumerate(texts) if len(text) > LONGEST_TEXT]:
             where = f"{self.name}, {self.rows_named(long)}, {self.title(column)}"
             return cut_or_refuse(texts, len(long), where, truncate=truncate)
@@ -81,13 +83,20 @@ def cut_or_refuse(texts: list[str], count: int, where: str, *, truncate: bool) -
     return [text[:LONGEST_TEXT] for text in texts]
 
 
-def read_table(source: Source, options: ReadOptions, *, maybe_list: bool = False) -> Table:
-    (table,) = read_chunks(source, options, rows=None, maybe_list=maybe_list)
+def read_table(
+    source: Source, options: ReadOptions, *, maybe_list: bool = False, keep_blank_rows: bool = False
+) -> Table:
+    (table,) = read_chunks(source, options, rows=None, maybe_list=maybe_list, keep_blank_rows=keep_blank_rows)
     return table
 
 
-def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe_list: bool = False) -> Iterator[Table]:
-    """Tables of so many rows each. With `maybe_list`, commas only separate columns under a header."""
+def read_chunks(
+    source: Source, options: ReadOptions, *, rows: int | None, maybe_list: bool = False, keep_blank_rows: bool = False
+) -> Iterator[Table]:
+    """Tables of so many rows each. With `maybe_list`, commas only separate columns under a header.
+
+    With `keep_blank_rows`, a row of blank cells is a row, so that results line up with the input.
+    """
     if unknown := options.keys() - ReadOptions.__optional_keys__:
         raise TypeError(f"unexpected option {unknown.pop()!r}; tables take {listing(ReadOptions.__annotations__)}")
     name = source_name(source)
@@ -98,28 +107,42 @@ def read_chunks(source: Source, options: ReadOptions, *, rows: int | None, maybe
         return bool(given) or (any(map(names_text, first)) and _names_columns(first, asked))
 
     with open_rows(source, options.get("encoding"), splits if maybe_list else None) as raw:
-        filled = _filled(raw.rows, name) if raw.is_sheet else enumerate(raw.rows, 1)
-        sample = list(islice(filled, 1000))
+        numbered = _filled(raw.rows, name, keep_blank_rows) if raw.is_sheet else enumerate(raw.rows, 1)
+        start = list(islice(numbered, 1000))
+        sample = [row for row in start if _has_content(row[1])] if raw.is_sheet else start
+        first_row = sample[0][0] if sample else 0
         header = None if raw.header is None else list(raw.header)
         if raw.is_sheet and (at := _find_header([[as_text(cell) for cell in row] for _, row in sample], asked)) >= 0:
             if at:
                 log.info("%s: took row %d as the header and passed over the rows above it", name, sample[at][0])
-            header, sample = [as_text(cell).strip() for cell in sample[at][1]], sample[at + 1 :]
+            header = [as_text(cell).strip() for cell in sample[at][1]]
+            first_row = sample[at][0] + 1
+            sample = sample[at + 1 :]
+        elif raw.is_text:
+            first_row = 0
+        start = [row for row in start if row[0] >= first_row]
+        sample = sample or start
         if not sample:
             raise InputError(f"{name}: holds no rows of data")
         width = max(len(header or ()), Counter(len(cells) for _, cells in sample).most_common(1)[0][0])
         if header:
             header += [""] * (width - len(header))
-        body = chain(sample, filled)
+        body = chain(start, numbered)
         while len(table := _fill(Table(name, header, [[] for _ in range(width)], raw.is_text), islice(body, rows))):
             yield table
 
 
-def _filled(rows: Iterable[Sequence[object]], name: str) -> Iterator[tuple[int, Sequence[object]]]:
+def _has_content(cells: Sequence[object]) -> bool:
+    return any(map(str.strip, map(as_text, cells)))
+
+
+def _filled(
+    rows: Iterable[Sequence[object]], name: str, keep_blank_rows: bool
+) -> Iterator[tuple[int, Sequence[object]]]:
     """Numbered rows that hold something. A blank line is no row, but a row of blank cells is worth a word."""
     blank = 0
     for number, cells in enumerate(rows, 1):
-        if any(map(str.strip, map(as_text, cells))):
+        if _has_content(cells) or (keep_blank_rows and len(cells) > 1):
             yield number, cells
         else:
             blank += len(cells) > 1

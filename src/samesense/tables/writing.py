@@ -13,12 +13,13 @@ from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any, TextIO, cast
-from uuid import uuid4
 
 from samesense.errors import InputError
 from samesense.log import for_terminal
+from samesense.replacing import blamed_on, copy_access, draft_beside, refuse_read_only
+from samesense.store import refuse_saved_file
 from samesense.tables.cells import as_number, as_text
-from samesense.tables.inputs import CHUNK_ROWS
+from samesense.tables.inputs import chunk_rows
 
 Rows = Iterable[Sequence[object]]
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]")
@@ -32,7 +33,7 @@ def write_rows(rows: Rows, path: Path | None, *, source: str | None = None) -> N
             rows = ([for_terminal(as_text(cell)) for cell in row] for row in rows)
         _write_delimited(rows, sys.stdout, ",")
         return
-    _refuse_own_input(path, [source])
+    _check_output(path, [source])
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xls", ".xlsm", ".ods"):
         raise InputError(f"{path}: cannot write {suffix} files; name the output .xlsx or .csv")
@@ -58,7 +59,7 @@ def file_writer(path: Path, kinds: Sequence[str], sources: Sequence[str | None] 
         raise InputError(f"{path}: name it {' or '.join(f'.{kind}' for kind in kinds)}")
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise InputError(f"{path}: cannot be written; name a file in a folder that exists")
-    _refuse_own_input(path, sources)
+    _check_output(path, sources)
 
     def write(content: bytes) -> None:
         with _replacing(path) as stream:
@@ -67,28 +68,31 @@ def file_writer(path: Path, kinds: Sequence[str], sources: Sequence[str | None] 
     return write
 
 
-def _refuse_own_input(path: Path, sources: Sequence[str | None]) -> None:
+def _check_output(path: Path, sources: Sequence[str | None]) -> None:
     if any(source and path.exists() and Path(source).exists() and path.samefile(source) for source in sources):
         raise InputError(f"{path}: the output would overwrite its own input; give it another name")
+    if path.is_file():
+        refuse_saved_file(path)
+        refuse_read_only(path)
 
 
 @contextmanager
 def _replacing(path: Path) -> Iterator[IO[bytes]]:
-    in_place = path.exists() and not path.is_file()  # a pipe or a device
-    target = path.resolve()
-    draft = path if in_place else target.with_name(f".{uuid4().hex}.partial")
-    try:
-        with gzip.open(draft, "wb") if path.suffix.lower() == ".gz" else draft.open("wb") as stream:
-            yield cast(IO[bytes], stream)
-        if not in_place:
-            if target.exists():
-                draft.chmod(target.stat().st_mode)
-            draft.replace(target)
-    except OSError as error:
-        raise InputError(f"{path}: cannot be written ({error.strerror}); choose another place") from None
-    finally:
-        if not in_place and draft.exists():
-            draft.unlink()
+    zipped = path.suffix.lower() == ".gz"
+    if path.exists() and not path.is_file():  # a pipe or a device
+        with blamed_on(path), _opened(path, zipped=zipped) as stream:
+            yield stream
+        return
+    with draft_beside(path) as draft:
+        with _opened(draft, zipped=zipped) as stream:
+            yield stream
+        if path.exists():
+            copy_access(path, draft)
+        draft.replace(path.resolve())
+
+
+def _opened(path: Path, *, zipped: bool) -> IO[bytes]:
+    return cast(IO[bytes], gzip.open(path, "wb")) if zipped else path.open("wb")
 
 
 def _write_delimited(rows: Rows, stream: TextIO, separator: str) -> None:
@@ -114,16 +118,24 @@ def _write_json(rows: Rows, stream: TextIO, *, one_a_line: bool) -> None:
 def _write_workbook(rows: Rows, stream: IO[bytes], path: Path) -> None:
     import xlsxwriter
 
-    with xlsxwriter.Workbook(stream, {"constant_memory": True}) as book:
-        sheet = book.add_worksheet()
-        for at, row in enumerate(rows):
-            if at == _EXCEL_ROWS or any(len(as_text(cell)) > _EXCEL_CHARACTERS for cell in row):
-                raise InputError(f"{path}: row {at + 1} is past what Excel holds; name the output .csv")
-            for column, cell in enumerate(row):
-                if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel rounds longer numbers
-                    sheet.write(at, column, cell)
-                elif text := as_text(cell):
-                    sheet.write_string(at, column, text)
+    zipped = io.BytesIO()  # a zip file that fails half way complains again when it is collected
+    try:
+        with xlsxwriter.Workbook(zipped, {"constant_memory": True}) as book:
+            _fill_sheet(book.add_worksheet(), rows, path)
+    except xlsxwriter.exceptions.FileCreateError as error:
+        raise error.args[0] from None  # the OSError inside it
+    stream.write(zipped.getbuffer())
+
+
+def _fill_sheet(sheet: Any, rows: Rows, path: Path) -> None:
+    for at, row in enumerate(rows):
+        if at == _EXCEL_ROWS or any(len(as_text(cell)) > _EXCEL_CHARACTERS for cell in row):
+            raise InputError(f"{path}: row {at + 1} is past what Excel holds; name the output .csv")
+        for column, cell in enumerate(row):
+            if isinstance(cell, int | float) and abs(cell) < 1e15:  # Excel rounds longer numbers
+                sheet.write(at, column, cell)
+            elif text := as_text(cell):
+                sheet.write_string(at, column, text)
 
 
 def _write_parquet(rows: Rows, stream: IO[bytes]) -> None:
@@ -153,7 +165,7 @@ def _write_parquet(rows: Rows, stream: IO[bytes]) -> None:
     header = next(rows)
     with tempfile.TemporaryFile() as waiting:
         columns: list[list[int]] = [[] for _ in header]
-        while block := list(islice(rows, CHUNK_ROWS)):
+        while block := list(islice(rows, chunk_rows(len(header)))):
             for places, cells in zip(columns, zip(*block, strict=True), strict=True):
                 places.append(waiting.tell())
                 pickle.dump(cells, waiting)

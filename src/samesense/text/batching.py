@@ -2,38 +2,58 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import sqrt
+from math import isqrt, sqrt
 
 import numpy as np
 
 from samesense.arrays import Floats, Ints, Named
 from samesense.text.vocabulary import Corpus
 
+MOST_CELLS = 1024 * 1024
+"""A pair's two lengths multiplied. Most nets compare every position with every other, which takes that many cells."""
+_BATCH_CELLS = 4 * MOST_CELLS
+
 
 @dataclass(frozen=True)
 class Limits:
-    """The longest input that a net takes, in positions."""
+    """How much of a pair a net reads, in positions."""
 
     longest: int | None = None
     joined: bool = False
     """Whether the net reads a pair as one text, so that only the sum of the two lengths costs anything."""
+    cells: int = MOST_CELLS
+
+    def lengths(self, corpus: Corpus, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+        """What is read of each side. Past `cells`, the longer text is cut first."""
+        a, b = corpus.lengths[left], corpus.lengths[right]
+        if self.longest:
+            a, b = np.minimum(a, self.longest), np.minimum(b, self.longest)
+        if (a * b).max() <= self.cells:
+            return a, b
+        most = np.maximum(isqrt(self.cells), self.cells // np.minimum(a, b).clip(min=1))
+        return np.minimum(a, most), np.minimum(b, most)
 
     def costs(self, left: Ints, right: Ints) -> tuple[Ints, Ints]:
         """From the two sides' lengths, those that a batch should have alike."""
         return (left + right, 0 * right) if self.joined else (left, right)
 
-    def lengths(self, corpus: Corpus, texts: Ints) -> Ints:
-        return np.minimum(corpus.lengths[texts], self.longest) if self.longest else corpus.lengths[texts]
+    def count_cut(self, corpus: Corpus, left: Ints, right: Ints) -> int:
+        """In texts."""
+        sides = zip((left, right), self.lengths(corpus, left, right), strict=True)
+        return sum(int(np.count_nonzero(corpus.lengths[texts] > read)) for texts, read in sides)
 
-    def count_cut(self, corpus: Corpus, texts: Ints) -> int:
-        return int(np.count_nonzero(corpus.lengths[texts] > self.longest)) if self.longest else 0
+    def described(self, unit: str) -> str:
+        if self.longest:
+            return f"the first {self.longest:,} {unit} of a text"
+        return f"{isqrt(self.cells):,} {unit} of each of two long texts, and more of one where the other is shorter"
 
     def arrays(self, corpus: Corpus, left: Ints, right: Ints) -> Named:
         """A graph's inputs by name: `left_ids`, `right_mask` and so on."""
+        sides = zip(("left", "right"), (left, right), self.lengths(corpus, left, right), strict=True)
         return {
             f"{side}_{name}": array
-            for side, texts in (("left", left), ("right", right))
-            for name, array in corpus.arrays(texts, self.longest).items()
+            for side, texts, lengths in sides
+            for name, array in corpus.arrays(texts, lengths).items()
         }
 
 
@@ -50,11 +70,13 @@ def canonical_order(corpus: Corpus, left: Ints, right: Ints) -> tuple[Ints, Ints
 def like_length_batches(left: Ints | Floats, right: Ints | Floats, *, rows: int, tokens: int) -> Iterator[Ints]:
     """Batches of row numbers, given the lengths of both sides: strips by the left length, cut up by the right one.
 
-    No batch has more than `rows` rows nor, unless it is a single row, more than `tokens` padded positions.
+    No batch has more than `rows` rows nor, unless it is a single row, more than `tokens` padded positions
+    or the cells of a few of the longest pairs.
     """
 
     def within_budget(batch: Ints) -> Iterator[Ints]:
-        if len(batch) == 1 or len(batch) * (left[batch].max() + right[batch].max()) <= tokens:
+        a, b = left[batch].max(), right[batch].max()
+        if len(batch) == 1 or (len(batch) * (a + b) <= tokens and len(batch) * a * b <= _BATCH_CELLS):
             yield batch
             return
         side = max(left[batch], right[batch], key=lambda lengths: float(lengths.max() - lengths.mean()))

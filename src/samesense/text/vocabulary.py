@@ -44,10 +44,10 @@ class Corpus:
     blurred: Ints | None = None
     """For a text with a pretrained tokenizer's unknown token, a hash of its tokens; zero for the others."""
 
-    def arrays(self, texts: Ints, longest: int | None) -> Named:
+    def arrays(self, texts: Ints, longest: Ints | int | None) -> Named:
         """What a net receives for one side of a batch, padded on the right and cut at `longest`."""
-        lengths = self.lengths[texts]
-        steps = np.arange(max(1, min(int(lengths.max()), longest or len(self.positions))))
+        lengths = self.lengths[texts] if longest is None else np.minimum(self.lengths[texts], longest)
+        steps = np.arange(max(1, int(lengths.max())))
         mask = steps < lengths[:, None]
         rows = self.positions.take(self.starts[texts, None] + steps, mode="clip") * mask
         found = self.table.take(rows, axis=0)

@@ -3,6 +3,7 @@
 import hashlib
 import logging
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Unpack
@@ -71,8 +72,9 @@ def train(
     if hard_negatives is not None:
         check_band(hard_negatives)
     task, processes = task and find_task(task).name, launched()
-    with show_notes(logging.ERROR if processes.rank else logging.WARNING if quiet else logging.INFO):
-        destination = None if out is None else Destination(Path(out), processes, resume=resume, overwrite=overwrite)
+    destination = None if out is None else Destination(Path(out), processes, resume=resume, overwrite=overwrite)
+    level = logging.ERROR if processes.rank else logging.WARNING if quiet else logging.INFO
+    with show_notes(level), destination.reserved() if destination else nullcontext():
         plan = make_plan(
             net, settings, epochs=epochs, seed=seed, threads=threads, device=device, processes=processes,
             vectors=vectors, pretrained=pretrained, init=init,

@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from samesense.arrays import Ints, Named
 from samesense.nets.base import Net, Tokens
 from samesense.nets.layers.inference import Alignment
-from samesense.runtime import ALIGNMENT, OUTPUTS, Graph
+from samesense.runtime.session import ALIGNMENT, OUTPUTS, Graph
 from samesense.text.vocabulary import Corpus
 
 _TOLERANCE = 1e-3  # on raw outputs: a frozen axis is off by far more, and rounding by far less

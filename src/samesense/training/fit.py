@@ -19,7 +19,8 @@ from samesense.matching.metrics import Metrics, measure
 from samesense.matching.rules import as_read, ruled
 from samesense.nets.base import Net, TwoBranched
 from samesense.nets.catalogue import CATALOGUE
-from samesense.runtime import Graph, run_pairs
+from samesense.runtime.pairs import run_pairs
+from samesense.runtime.session import Graph
 from samesense.store import Files, to_json
 from samesense.tasks import TASKS, Calibration
 from samesense.text.vocabulary import Corpus

@@ -1,5 +1,6 @@
 """What to train, checked before any data is read."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass
 from os import PathLike, fspath
@@ -12,12 +13,13 @@ from samesense.matching.matcher import Matcher, as_matcher
 from samesense.nets.base import Net
 from samesense.nets.catalogue import DEFAULT, find_net
 from samesense.nets.settings import FEW_PAIRS, OF_TRAINING_ALONE, Settings, VectorSettings
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 from samesense.tasks import TASKS
 from samesense.training.hub import Pretrained
 from samesense.training.loop.distributed import Processes
 
 Folder = str | PathLike[str]
+log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -110,8 +112,26 @@ def _further_settings(name: str, net_class: type[Net], changes: Mapping[str, obj
 def _device(name: str, processes: Processes) -> torch.device:
     if name not in ("auto", "cpu", "cuda"):
         raise InputError(f"there is no device {quote(name)}; choose among auto, cpu, cuda")
-    if name == "cpu" or (name == "auto" and not torch.cuda.is_available()):
+    if name == "cpu":
         return torch.device("cpu")
-    if not torch.cuda.is_available():
-        raise InputError("torch finds no CUDA device; install its CUDA build, or give --device cpu")
-    return torch.device("cuda", processes.local_rank % torch.cuda.device_count())
+    if torch.cuda.is_available():
+        card = torch.device("cuda", processes.local_rank % torch.cuda.device_count())
+        problem = _why_unusable(card)
+        if not problem:
+            return card
+        if name == "auto":
+            log.warning("%s; training on the CPU", problem)
+    else:
+        problem = "torch finds no CUDA device"
+    if name == "cuda":
+        raise InputError(f"{problem}; install a CUDA build that suits the card, or give --device cpu")
+    return torch.device("cpu")
+
+
+def _why_unusable(card: torch.device) -> str | None:
+    """torch calls a card available even if its build has no kernels for it."""
+    try:
+        torch.ones(1, device=card).add_(1).item()
+    except RuntimeError as error:
+        return f"this build of torch cannot use the GPU ({str(error).splitlines()[0]})"
+    return None

@@ -16,8 +16,13 @@ def cell_mask(left: Tensor, right: Tensor) -> Tensor:
     return left.unsqueeze(2) & right.unsqueeze(1)
 
 
+def _far_below(like: Tensor) -> float:
+    """float16 would overflow. cuDNN's RNNs return it under autocast, even when bfloat16 is asked for."""
+    return max(_FAR_BELOW, torch.finfo(like.dtype).min / 2)
+
+
 def _penalty(mask: Tensor, like: Tensor) -> Tensor:
-    return (~mask).to(like.dtype) * _FAR_BELOW
+    return (~mask).to(like.dtype) * _far_below(like)
 
 
 def sink_padding(values: Tensor, mask: Tensor) -> Tensor:
@@ -53,7 +58,7 @@ def masked_max(values: Tensor, mask: Tensor) -> Tensor:
 
 def masked_top(values: Tensor, mask: Tensor, k: int) -> Tensor:
     """Each channel's `k` highest values, highest first, as `[B, k, D]`; zeros where there are fewer than `k`."""
-    top = functional.pad(sink_padding(values, mask), (0, 0, 0, k - 1), value=_FAR_BELOW).topk(k, dim=1).values
+    top = functional.pad(sink_padding(values, mask), (0, 0, 0, k - 1), value=_far_below(values)).topk(k, dim=1).values
     return zero_padding(top, torch.arange(k, device=mask.device) < mask.sum(1, keepdim=True))
 
 

@@ -33,6 +33,8 @@ class BiRNN(nn.Module):
         ahead, _ = self.forwards(values.transpose(0, 1))  # [L, B, hidden]
         behind, _ = self.backwards(permute(values, there, back))
         states = torch.cat([ahead.transpose(0, 1), permute(behind, back, there)], dim=-1)
+        if states.dtype == torch.float16:  # cuDNN's choice under any autocast; its range is too small for what follows
+            states = states.float()
         return states if self.training else zero_padding(states, mask)  # as that operator leaves them
 
     def _exported(self, values: Tensor, mask: Tensor) -> Tensor:

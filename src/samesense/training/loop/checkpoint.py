@@ -35,6 +35,7 @@ class Checkpoint:
         try:
             notes = {"run": self.run, "history": json.dumps(history)}
             safetensors.torch.save_file({name: tensor.cpu() for name, tensor in tensors.items()}, draft, notes)
+            draft.chmod(0o600)  # it holds the weights, and only its own run reads it
             with draft.open("ab") as stream:
                 os.fsync(stream.fileno())
             draft.replace(self.path)

@@ -13,7 +13,7 @@ from torch import Tensor, distributed
 
 from samesense.arrays import Ints
 from samesense.errors import InputError
-from samesense.runtime import usable_threads
+from samesense.runtime.threads import usable_threads
 
 Found = TypeVar("Found")
 _LONGEST_WAIT = timedelta(hours=6)  # the others wait while the first process prepares, judges or saves

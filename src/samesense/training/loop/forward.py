@@ -32,4 +32,4 @@ def uses_bf16(settings: Settings, device: torch.device) -> bool:
     """Only where it is native: emulated, it is slower than fp32."""
     if device.type == "cuda":
         return settings.bf16 and torch.cuda.is_bf16_supported(including_emulation=False)
-    return settings.bf16 and bool(torch.cpu._is_avx512_bf16_supported())
+    return settings.bf16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))

@@ -31,8 +31,8 @@ class Epoch:
 
     def batches(self, corpus: Corpus, limits: Limits, pairs: int, rng: Generator) -> Iterator[Ints]:
         """Rows of like length, so many pairs at a time, in random order."""
-        longest = reduce(np.maximum, (limits.lengths(corpus, column) for column in self.right.T))
-        lengths = limits.costs(limits.lengths(corpus, self.left), longest)
+        longest = reduce(lambda a, b: np.where(corpus.lengths[a] >= corpus.lengths[b], a, b), self.right.T)
+        lengths = limits.costs(*limits.lengths(corpus, self.left, longest))
         left, right = (side * rng.uniform(1 - _LENGTH_JITTER, 1 + _LENGTH_JITTER, len(side)) for side in lengths)
         rows = max(1, pairs // self.right.shape[1])
         batches = list(like_length_batches(left, right, rows=rows, tokens=rows * max(160, 32_768 // pairs)))

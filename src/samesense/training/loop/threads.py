@@ -5,15 +5,14 @@ net (sharing the weights) that takes part of each batch from start to end, which
 speed on two cores.
 """
 
-import ctypes
-import platform
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from copy import deepcopy
-from functools import cache, reduce
+from functools import reduce
 from itertools import chain
 
+import numpy as np
 import torch
 from numpy.random import Generator
 from torch import Tensor, nn
@@ -24,6 +23,8 @@ from samesense.nets.layers.dense import Dropout
 
 Loss = Callable[[Net, Ints], Iterator[Tensor]]
 """Yields terms that add up. Each one's gradient is taken before the next is asked for."""
+_DROPOUTS = nn.Dropout, nn.Dropout1d, nn.Dropout2d, nn.Dropout3d, nn.AlphaDropout, nn.FeatureAlphaDropout
+_STATEFUL = *_DROPOUTS, nn.BatchNorm1d, nn.BatchNorm2d, nn.BatchNorm3d, nn.SyncBatchNorm
 
 
 @contextmanager
@@ -63,17 +64,15 @@ def lanes(net: Net, count: int, threads: int, loss: Loss, rng: Generator) -> Ite
 
 def may_use_lanes(net: Net) -> bool:
     """Not on a GPU, nor with torch's own dropout or batch norm, whose state the lanes would share."""
-    stateful = nn.modules.dropout._DropoutNd | nn.modules.batchnorm._BatchNorm
-    return next(net.parameters()).is_cpu and not any(isinstance(module, stateful) for module in net.modules())
+    return next(net.parameters()).is_cpu and not any(isinstance(module, _STATEFUL) for module in net.modules())
 
 
-@cache
 def _keep_freed_memory() -> None:
-    """Left alone, glibc hands each step's buffers back to the kernel, and the next step pays for every page again."""
-    if platform.libc_ver()[0] == "glibc":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3
-        for option, megabytes in ((trim_threshold, 256), (top_pad, 64), (mmap_threshold, 32)):
-            ctypes.CDLL(None).mallopt(option, megabytes << 20)
+    """Left alone, glibc hands each step's buffers back to the kernel, and the next step pays for every page again.
+
+    It learns from the largest block that it has seen freed, up to 32 MiB, so no setting need change.
+    """
+    np.empty(31 << 20, np.uint8)
 
 
 def is_statistic(name: str) -> bool:

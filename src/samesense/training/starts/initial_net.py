@@ -3,6 +3,7 @@
 import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from math import isqrt
 from typing import Any
 
 import numpy as np
@@ -44,13 +45,20 @@ def build_net(data: Dataset, plan: Plan) -> Built:
         built = _from_pretrained(data, plan, plan.pretrained)
     else:
         built = _new(data, plan)
-    texts, limits = np.arange(len(data.words)), built.net.limits
-    if cut := limits.count_cut(built.corpus, texts):
-        log.warning(
-            "%s reads the first %d %s of a text; cut %s of %s (--set length=N reads more)",
-            plan.net, limits.longest, built.vocabulary.unit, counted(cut, "text"), f"{len(texts):,}",
-        )  # fmt: skip
+    _note_cuts(data, built, plan.net)
     return built
+
+
+def _note_cuts(data: Dataset, built: Built, net: str) -> None:
+    limits = built.net.limits
+    longest = limits.longest or isqrt(limits.cells)
+    cut = int(np.count_nonzero(built.corpus.lengths > longest))
+    if cut:
+        verb, way_out = ("cut", " (--set length=N reads more)") if limits.longest else ("may cut", "")
+        read = limits.described(built.vocabulary.unit)
+        log.warning(
+            "%s reads %s; %s %s of %s%s", net, read, verb, counted(cut, "text"), f"{len(data.words):,}", way_out
+        )
 
 
 def _sizes(data: Dataset, corpus: Corpus, **given: Any) -> Sizes:
@@ -64,6 +72,8 @@ def _sizes(data: Dataset, corpus: Corpus, **given: Any) -> Sizes:
 
 def _new(data: Dataset, plan: Plan) -> Built:
     settings = plan.settings.suited_to(data.epoch_pairs(plan.settings.negatives), pretrained=bool(plan.pretrained))
+    if data.labels.task == "classify":
+        settings = settings.suited_to_classes(len(data.labels.names))
     start, spare = None, 0
     if isinstance(settings, VectorSettings):
         start = starting_vectors(data, settings, plan)

@@ -1,0 +1,1 @@
+"""ONNX Runtime sessions, and the threads that run their batches."""

@@ -1,0 +1,57 @@
+"""How many cores to use, and batches shared among them until done or no longer wanted."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+from contextvars import ContextVar
+from math import ceil
+from pathlib import Path
+from threading import Event
+
+import numpy as np
+
+from samesense.arrays import Floats, Ints
+from samesense.errors import InputError
+
+CGROUP = Path("/sys/fs/cgroup")
+cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
+"""Once this event is set, `run_batches` raises CancelledError instead of starting another batch."""
+
+
+def usable_threads(asked: int | None) -> int:
+    """By default, the cores that this process may use, within a container's quota."""
+    if asked is not None:
+        if asked < 1:
+            raise InputError(f"--threads is {asked}; give 1 or more")
+        return asked
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return min(cores, _quota() or cores)
+
+
+def _quota() -> int | None:
+    """In cores, from version 2 of cgroups or from version 1. They write "max" and -1 for no quota."""
+    for names in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = map(int, " ".join((CGROUP / name).read_text("ascii") for name in names).split())
+        except (OSError, ValueError):
+            continue
+        if quota > 0:
+            return ceil(quota / period)
+    return None
+
+
+def run_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads: int) -> Floats:
+    """`run`'s rows in the order of their numbers. Together the batches hold each number from 0 once."""
+    cancelled = cancellation.get()
+
+    def run_if_wanted(batch: Ints) -> Floats:
+        if cancelled and cancelled.is_set():
+            raise CancelledError
+        return run(batch)
+
+    if threads == 1 or len(batches) == 1:
+        results = list(map(run_if_wanted, batches))
+    else:
+        with ThreadPoolExecutor(threads) as pool:
+            results = list(pool.map(run_if_wanted, batches))
+    return np.concatenate(results)[np.concatenate(batches).argsort()]
