@@ -15,8 +15,8 @@ import pytest
 from toys import SHEET, fruit_bert, fruit_pairs, tiny_matcher
 
 import samesense
+from samesense.encoders.hub import Pretrained
 from samesense.nets.catalogue import CATALOGUE
-from samesense.training.hub import Pretrained
 
 DOCS = Path(__file__).parents[1] / "docs"
 PAGES = [DOCS.parent / "README.md", *sorted(DOCS.glob("*.md"))]

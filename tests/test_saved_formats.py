@@ -23,7 +23,15 @@ def expected(folder, kind):
 @pytest.mark.parametrize("kind", ["matcher", "transformer"])
 def test_a_saved_matcher_can_be_trained_further(folder, kind):
     saved, settings = samesense.load(folder / kind), {"learning_rate": 1e-9, "min_count": 1000}
+    if kind == "transformer":
+        settings["float32"] = True
     further = samesense.train(fruit_pairs(100, seed=6), init=saved, settings=settings, epochs=1, baseline=False)
+    if kind == "transformer":  # it is saved anew under other names
+        pairs = [row["pair"] for row in expected(folder, kind)][:4]
+        texts, ids = saved.segmenter.distinct(text for pair in pairs for text in pair)
+        before, after = (matcher.scorer.outputs(texts, ids[::2], ids[1::2]) for matcher in (saved, further))
+        assert after == pytest.approx(before, abs=1e-4)
+        return
     before, after = (exported_weights(matcher.files["model.onnx"]) for matcher in (saved, further))
     assert before.keys() == after.keys() != set()
     for name in filterfalse(is_statistic, before):

@@ -6,6 +6,8 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
+import numpy as np
+
 import samesense
 from samesense.example.help_desk import questions
 from samesense.nets.catalogue import CATALOGUE
@@ -147,3 +149,13 @@ NOT_EQUAL = [
     ("die Maße", "die Masse"),
 ]
 """Pairs that differ by a sign, a capital or a character that carries meaning. Model-written."""
+
+
+class LetterEncoder:
+    """A user's own encoder: it counts letters."""
+
+    def __init__(self, width=64):
+        self.width = width
+
+    def encode(self, texts):
+        return [np.bincount([ord(letter) % self.width for letter in text], minlength=self.width) for text in texts]

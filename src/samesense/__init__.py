@@ -7,22 +7,29 @@ from samesense.errors import InputError, missing_package
 
 if TYPE_CHECKING:
     from samesense.comparison.api import compare
-    from samesense.duplicates import Groups, dedupe
+    from samesense.duplicates.api import Groups, dedupe
+    from samesense.encoders.protocol import Encoder
     from samesense.faq.model import Faq, Reply, Suggestion
-    from samesense.matching.matcher import Hit, Matcher, load
+    from samesense.matching.matcher import Matcher, load
+    from samesense.pulling import from_pretrained
+    from samesense.search.hits import Hit
+    from samesense.search.index import Index
     from samesense.training.api import train
     from samesense.training.augment.hard_negatives import hard_negatives
 
 __all__ = [
+    "Encoder",
     "Faq",
     "Groups",
     "Hit",
+    "Index",
     "InputError",
     "Matcher",
     "Reply",
     "Suggestion",
     "compare",
     "dedupe",
+    "from_pretrained",
     "hard_negatives",
     "load",
     "train",
@@ -31,14 +38,17 @@ __all__ = [
 # Imported on first use, so that a program that only scores never pays for torch.
 _HOMES = {
     "Faq": "faq.model",
-    "Groups": "duplicates",
-    "Hit": "matching.matcher",
+    "Groups": "duplicates.api",
+    "Hit": "search.hits",
+    "Index": "search.index",
+    "Encoder": "encoders.protocol",
+    "from_pretrained": "pulling",
     "Matcher": "matching.matcher",
     "Reply": "faq.model",
     "Suggestion": "faq.model",
     "compare": "comparison.api",
     "hard_negatives": "training.augment.hard_negatives",
-    "dedupe": "duplicates",
+    "dedupe": "duplicates.api",
     "load": "matching.matcher",
     "train": "training.api",
 }

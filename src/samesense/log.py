@@ -1,9 +1,9 @@
-"""Notes and warnings, which all go through the `samesense` logger, shown on stderr for the length of a job."""
+"""What a job shows on stderr: notes and warnings, which all go through the `samesense` logger, and its progress."""
 
 import logging
 import re
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -33,3 +33,15 @@ def show_notes(level: int = logging.INFO, *, always: bool = False) -> Iterator[N
     finally:
         logger.setLevel(before)
         logger.removeHandler(handler)
+
+
+@contextmanager
+def progress(title: str, total: int, unit: str) -> Iterator[Callable[[int], object]]:
+    """Gives a function to call with each amount done. A terminal gets a bar with the speed and the time left."""
+    if not (sys.stderr.isatty() and logging.getLogger("samesense").isEnabledFor(logging.INFO)):
+        yield lambda done: None
+        return
+    from tqdm import tqdm
+
+    with tqdm(desc=title, total=total, unit=f" {unit}", unit_scale=True, leave=False, mininterval=0.5) as bar:
+        yield bar.update

@@ -35,6 +35,12 @@ def to_json(value: object, indent: int | None = None) -> bytes:
     return json.dumps(value, ensure_ascii=False, indent=indent).encode("utf-8", "surrogatepass")
 
 
+def own_version() -> str:
+    from importlib.metadata import version  # slow to import, and only saving needs it
+
+    return version("samesense")
+
+
 def read_manifest(folder: Path) -> Manifest:
     if not folder.is_dir():
         raise InputError(f"{folder}: there is no such folder; give the one that --out named")

@@ -1,7 +1,6 @@
 """The four tasks: one table, and how a net's outputs become a task's scores."""
 
 from dataclasses import dataclass
-from typing import Literal
 
 import numpy as np
 
@@ -12,39 +11,64 @@ from samesense.errors import InputError, listing, quote
 @dataclass(frozen=True, kw_only=True)
 class Task:
     name: str
-    loss: Literal["binary", "softmax", "hinge"]
-    symmetric: bool
+    symmetric: bool = False
+    """Whether the order of the two texts makes no difference."""
+    is_equivalence: bool = False
+    """Whether a match means "the same": equal texts match, matches chain into groups, and a threshold decides."""
+    has_classes: bool = False
+    """Whether a pair gets a probability for each class, not one score."""
+    has_grades: bool = False
+    """Whether labels and scores are numbers on the user's scale."""
+    ranks: bool = False
+    """Whether what counts is the order of a query's candidates."""
     metrics: tuple[str, ...]
     watched: str
     """The dev metric that stops training."""
+    headline: str
+    """The metric that is usually quoted."""
+    trivial_model: str
+    """What to call a model that gives every pair the same score."""
 
     @property
-    def headline(self) -> str:
-        """The metric that is usually quoted."""
-        return "map" if self.name == "rank" else self.metrics[0]
+    def predicts_labels(self) -> bool:
+        return self.is_equivalence or self.has_classes
 
 
-TASKS = {
-    task.name: task
-    for task in (
-        Task(
-            name="paraphrase",
-            loss="binary",
-            symmetric=True,
-            metrics=("accuracy", "precision", "recall", "f1", "auc", "ece"),
-            watched="auc",
-        ),
-        Task(name="classify", loss="softmax", symmetric=False, metrics=("accuracy", "macro_f1"), watched="accuracy"),
-        Task(name="grade", loss="binary", symmetric=True, metrics=("spearman", "pearson"), watched="spearman"),
-        Task(
-            name="rank",
-            loss="hinge",
-            symmetric=False,
-            metrics=("queries", "p_at_1", "map", "mrr", "ndcg_at_10"),
-            watched="map",
-        ),
-    )
-}
+PARAPHRASE = Task(
+    name="paraphrase",
+    symmetric=True,
+    is_equivalence=True,
+    metrics=("accuracy", "precision", "recall", "f1", "auc", "ece"),
+    watched="auc",
+    headline="accuracy",
+    trivial_model="commonest label",
+)
+CLASSIFY = Task(
+    name="classify",
+    has_classes=True,
+    metrics=("accuracy", "macro_f1"),
+    watched="accuracy",
+    headline="accuracy",
+    trivial_model="commonest label",
+)
+GRADE = Task(
+    name="grade",
+    symmetric=True,
+    has_grades=True,
+    metrics=("spearman", "pearson"),
+    watched="spearman",
+    headline="spearman",
+    trivial_model="mean grade",
+)
+RANK = Task(
+    name="rank",
+    ranks=True,
+    metrics=("queries", "p_at_1", "map", "mrr", "ndcg_at_10"),
+    watched="map",
+    headline="map",
+    trivial_model="chance",
+)
+TASKS = {task.name: task for task in (PARAPHRASE, CLASSIFY, GRADE, RANK)}
 
 
 def find_task(name: str) -> Task:

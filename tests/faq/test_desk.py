@@ -10,9 +10,9 @@ from toys import SHEET, intents, tiny_matcher, write_tsv
 
 import samesense
 from samesense import Faq, InputError
+from samesense.encoders.sentence import SentenceEncoder
 from samesense.faq import heads
 from samesense.faq.calibration import _fit_weights
-from samesense.search.encoder import Encoder
 
 OFF_TOPIC = ["", "  ", "qzxv jkqw", "🙂", "how do I train a puppy", "what is the capital of Peru", "今天中午吃什么"]
 
@@ -119,9 +119,9 @@ def test_an_update_encodes_only_new_texts_and_equals_a_fresh_build(encoder, monk
         SHEET[4] | {"answer": "No."},
         {"question": "Void an invoice, please", "answer": "Cancel it."},
     ]
-    encoded, encode = [], Encoder.encode
+    encoded, encode = [], SentenceEncoder.encode_query
     with monkeypatch.context() as patch:
-        patch.setattr(Encoder, "encode", lambda self, texts: encoded.extend(texts) or encode(self, texts))
+        patch.setattr(SentenceEncoder, "encode_query", lambda self, texts: encoded.extend(texts) or encode(self, texts))
         updated = faq.updated(sheet)
     assert encoded == ["Void an invoice, please"]
     fresh = Faq.build(sheet, encoder=encoder)

@@ -8,11 +8,14 @@ import torch
 from toys import fruit_pairs, start_of, tiny, tiny_matcher
 
 import samesense
+from samesense.matching.scorers import model_order
 from samesense.nets.catalogue import CATALOGUE
 from samesense.runtime.session import Graph
+from samesense.tasks import TASKS
 from samesense.text.segmenter import Segmenter
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export
+from samesense.training.fit import as_the_net_reads
 from samesense.training.loop.forward import run_net
 from samesense.training.plan import make_plan
 from samesense.training.starts.initial_net import build_net
@@ -25,7 +28,7 @@ TEXTS = [(), ("apple",), ("qwerty", "🙂"), ("今天", "苹果", "5", "buy"), (
 
 @cache
 def untrained(name, task="paraphrase"):
-    data = load_dataset(fruit_pairs(100), None, task, {}, Segmenter(), 0)
+    data = load_dataset(fruit_pairs(100), None, TASKS[task], {}, Segmenter(), 0)
     built = build_net(data, make_plan(name, tiny(name), threads=1, pretrained=start_of(name)))
     net, vocabulary = built.net, built.vocabulary
     with torch.no_grad():
@@ -82,20 +85,30 @@ def test_onnx_agrees_with_torch_at_every_size_and_padding_changes_nothing(name):
 @torch.no_grad()
 def test_further_training_starts_from_the_saved_weights(name):
     saved = tiny_matcher(name)
-    data = load_dataset(fruit_pairs(100, seed=5), None, None, {}, saved.segmenter, 0)
-    built = build_net(data, make_plan(init=saved, threads=1))
-    arrays = built.net.limits.arrays(built.corpus, data.dev.left, data.dev.right)
-    assert run_net(built.net.eval(), arrays).numpy() == pytest.approx(
-        Graph(saved.files["model.onnx"])(arrays), abs=1e-4
+    plan = make_plan(init=saved, threads=1)
+    data = load_dataset(fruit_pairs(100, seed=5), None, None, {}, saved.segmenter.plain, 0, spellings=True)
+    built = build_net(data := as_the_net_reads(data, plan), plan)
+    sides = model_order(saved.kind, built.corpus, data.dev.left, data.dev.right)
+    outputs = run_net(built.net.eval(), built.net.limits.arrays(built.corpus, *sides)).numpy()
+    rounding = 0.1 if name == "transformer" else 1e-4  # its folder is in int8
+    assert outputs == pytest.approx(saved.scorer.outputs(data.words, *sides), abs=rounding)
+
+
+def test_an_unseen_word_matches_itself_and_no_other(name):
+    matcher = tiny_matcher(name)
+    if name == "transformer":  # its tokenizer leaves it only the whole text to go by
+        other, same = matcher.score([("buy 🦊", "buy 🐙"), ("buy 🦊", "some 🦊")])
+        assert same > other == 0
+        return
+    words = [chr(code) for code in range(0x1F400, 0x1F440)]
+    same, other = (
+        matcher.score([(f"buy {a} today", f"some {b}") for a, b in zip(words, partners, strict=True)])
+        for partners in (words, words[::-1])
     )
-
-
-def test_the_same_unseen_word_on_both_sides_counts(name):
-    other = (
-        "buy 🦊 today" if name == "transformer" else "some 🦊"
-    )  # its tokenizer leaves it only the whole text to go by
-    scores = tiny_matcher(name).score([("buy 🦊 today", other), ("buy 🦊 today", other.replace("🦊", "🐙"))])
-    assert scores[0] != scores[1]
+    if name == "deepmatch":  # it compares topics, never strings, so it can only tell the words apart
+        assert (same != other).mean() > 0.6
+    else:
+        assert (same > other).mean() > 0.6
 
 
 def test_every_setting_is_described(name):

@@ -2,17 +2,12 @@ from random import Random
 
 import numpy as np
 import pytest
-import torch
-from transformers import AutoModel, AutoTokenizer
 
-from samesense import InputError
-from samesense.pretrained import ENGLISH, MULTILINGUAL, default_encoder, encoder_files
+from samesense.search import collection as indexing
 from samesense.search import grams
-from samesense.search import index as indexing
-from samesense.search.encoder import Encoder
+from samesense.search.collection import Collection, dense_product
+from samesense.search.features import Features
 from samesense.search.grams import count_grams
-from samesense.search.index import Features, Index, dense_product
-from samesense.text.segmenter import Segmenter
 
 
 @pytest.mark.parametrize(
@@ -27,15 +22,15 @@ def test_the_n_grams_of_a_text(words, word_grams, character_grams):
 
 def test_blocks_change_nothing(monkeypatch):
     texts = [(f"word{n % 7}", "发票", str(n)) for n in range(30)]
-    whole = Index.of(Features.of(texts, None)).grams
+    whole = Collection.of(Features.of(texts, None)).grams
     monkeypatch.setattr(grams, "_BLOCK_WORDS", 14)
     monkeypatch.setattr(grams, "BLOCK_GRAMS", 50)
-    for index in (Index.of(Features.of(texts, None)), Index.of_words(texts, None, 1)):
+    for index in (Collection.of(Features.of(texts, None)), Collection.of_words(texts, None, 1)):
         assert index.grams.toarray().tolist() == whole.toarray().tolist()
 
 
 def test_unknown_n_grams_lower_a_cosine():
-    index = Index.of(Features.of([("tax", "refund"), ("invoice",)], None))
+    index = Collection.of(Features.of([("tax", "refund"), ("invoice",)], None))
     asked = index.weighting.apply(count_grams([("tax", "refund"), ("tax", "refund", "zebra"), ("zebra",)]))
     same, diluted, unrelated = index.lexical(asked)[:, 0]
     assert (same, unrelated) == pytest.approx((1, 0), abs=1e-6)
@@ -54,53 +49,9 @@ def test_neighbours_find_planted_twins(monkeypatch, exact_up_to, signal):
         texts[500:] = [text[:-1] for text in texts[:500]]
     else:
         vectors = (vectors / np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
-    left, right = Index.of(Features.of([*texts], vectors)).neighbours(3)
+    left, right = Collection.of(Features.of([*texts], vectors)).neighbours(3)
     assert (left < right).all()
     assert np.count_nonzero(right - left == 500) >= 495
-
-
-@pytest.fixture(scope="module")
-def encode(encoder):
-    return Encoder(encoder_files(encoder, [])[1], Segmenter(), 1).encode
-
-
-def test_the_encoder_agrees_with_transformers(encoder, encode):
-    texts = ["where is my refund", "发票", "how do i issue an invoice for a client, please?"]
-    model, tokenizer = AutoModel.from_pretrained(encoder), AutoTokenizer.from_pretrained(encoder)
-    with torch.no_grad():
-        means = torch.cat([model(**tokenizer(text, return_tensors="pt")).last_hidden_state.mean(1) for text in texts])
-    assert encode(texts) == pytest.approx(torch.nn.functional.normalize(means).numpy(), abs=1e-5)
-    assert encode(["發 票"])[0] == pytest.approx(encode(["发票"])[0], abs=1e-6)
-
-
-def test_texts_that_differ_only_as_unknown_tokens_are_no_match(encode):
-    fox, again, octopus = encode(["🦊", "🦊", "🐙"])
-    assert fox @ again == pytest.approx(1)
-    assert fox @ octopus < 0.4
-
-
-def test_the_encoder_says_what_it_cut(encode, caplog):
-    encode(["tax " * 100, "tax"])
-    assert "first 64 tokens of a text; cut 1 text" in caplog.text
-
-
-def test_a_mistyped_folder_is_not_tried_on_the_hub(tmp_path):
-    with pytest.raises(InputError, match="no such folder"):
-        encoder_files(tmp_path / "missing", [])
-    with pytest.raises(InputError, match=r"cannot use .* choose another --encoder"):
-        encoder_files(tmp_path, [])
-
-
-@pytest.mark.parametrize(
-    ("texts", "expected"),
-    [
-        (["How do I pay?", "Where is my café receipt?"], ENGLISH),
-        (["How do I pay?", "怎么开发票"], MULTILINGUAL),
-        (["¿Dónde está mi reembolso?", "No puedo pagar"], MULTILINGUAL),
-    ],
-)
-def test_the_default_encoder_follows_the_language(texts, expected):
-    assert default_encoder(texts) == expected
 
 
 @pytest.mark.parametrize(("questions", "threads"), [(1, 1), (1, 3), (2, 2), (5, 2)])

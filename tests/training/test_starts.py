@@ -11,6 +11,7 @@ from toys import fruit_bert, fruit_pairs, task_pairs, tiny, tiny_matcher, write_
 
 import samesense
 from samesense import InputError
+from samesense.tasks import TASKS
 from samesense.text.segmenter import Segmenter
 from samesense.training.augment.distillation import taught_by
 from samesense.training.dataset import load_dataset
@@ -109,7 +110,7 @@ def test_further_training_learns_new_words_and_keeps_the_old(run, tmp_path):
     printed = run("train", new, "--init", tmp_path / "old", "--out", tmp_path / "new", "--epochs", 3, "--threads", 1)
     assert "the --init model" in printed.err
     matcher, probe = samesense.load(tmp_path / "new"), [("buy reinette", "some apple"), ("buy reinette", "some pear")]
-    assert "reinette" in matcher.vocabulary.state["words"]
+    assert "reinette" in matcher.scorer.vocabulary.state["words"]
     assert matcher.predict(probe) == [1, 0]
     assert matcher.evaluate(fruit_pairs(300, seed=2))["auc"] > 0.9
     assert set(tiny_matcher("esim").trained_on()) < set(matcher.trained_on())
@@ -120,7 +121,7 @@ def test_pairs_that_the_first_training_saw_do_not_judge_the_second():
 
     saved = tiny_matcher()
     data = load_dataset(fruit_pairs(1200) + fruit_pairs(300, seed=7), None, None, {}, saved.segmenter, 0, init=saved)
-    assert not np.isin(example_hashes(data.dev, data.words, "paraphrase"), saved.trained_on()).any()
+    assert not np.isin(example_hashes(data.dev, data.words, TASKS["paraphrase"]), saved.trained_on()).any()
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,7 @@ from samesense.log import for_terminal, show_notes
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False, rich_markup_mode=None)
 for command in (
     training.train,
+    scoring.pull,
     scoring.evaluate,
     scoring.score,
     scoring.rank,

@@ -30,6 +30,7 @@ def build(
     unanswerable: Unanswerable = None,
     precision: Annotated[float, _PRECISION] = 0.9,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the FAQ in DIR.")] = False,
+    float32: o.Float32 = False,
     threads: o.Threads = None,
     *,
     reading: "ReadOptions",
@@ -44,6 +45,7 @@ def build(
         matcher=matcher,
         unanswerable=unanswerable or (),
         precision=precision,
+        float32=float32,
         threads=threads,
         **reading,
     ).save(out, overwrite=overwrite)
@@ -114,6 +116,7 @@ def dedupe(
     matcher: Annotated[Path | None, Option(metavar="DIR", help="A trained model that confirms each pair.")] = None,
     threshold: Annotated[float | None, Option(metavar="T", help="The least similarity or score, up to 1.")] = None,
     output: o.Output = None,
+    float32: o.Float32 = False,
     threads: o.Threads = None,
     *,
     reading: "ReadOptions",
@@ -123,6 +126,8 @@ def dedupe(
     from samesense.tables.writing import write_rows
 
     def find(given: list[str]) -> "samesense.Groups":
-        return samesense.dedupe(given, encoder=encoder, matcher=matcher, threshold=threshold, threads=threads)
+        return samesense.dedupe(
+            given, encoder=encoder, matcher=matcher, threshold=threshold, float32=float32, threads=threads
+        )
 
     write_rows(grouped_rows(texts, reading, find), output, source=texts)

@@ -17,5 +17,6 @@ Vectors = Annotated[Path | None, Option(metavar="FILE", help="GloVe, word2vec or
 Pretrained = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model's name or folder to start from.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")]
 Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write one self-contained page.")]
+Float32 = Annotated[bool, Option("--float32", help="Keep a pretrained model in float32: slower than int8, and larger.")]
 Quiet = Annotated[bool, Option("--quiet", help="Print warnings only.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]

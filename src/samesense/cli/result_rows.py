@@ -10,7 +10,7 @@ from samesense.tables.inputs import pair_tables, text_table
 from samesense.tables.table import ReadOptions, Table
 
 if TYPE_CHECKING:
-    from samesense.duplicates import Groups
+    from samesense.duplicates.api import Groups
 
 _DECIMALS = 6
 
@@ -18,17 +18,17 @@ _DECIMALS = 6
 def result_columns(matcher: Matcher, scores: Floats) -> dict[str, list[Any]]:
     """`score`, `prediction` where the task has one, and in `classify` each class's probability."""
     rounded = scores.round(_DECIMALS)
-    if matcher.task == "classify":
+    if matcher.kind.has_classes:
         classes = {f"p_{name}": column.tolist() for name, column in zip(matcher.labels, rounded.T, strict=True)}
         return {"score": rounded.max(axis=1).tolist(), "prediction": matcher.decide(scores), **classes}
-    predictions = {"prediction": matcher.decide(scores)} if matcher.task == "paraphrase" else {}
+    predictions = {"prediction": matcher.decide(scores)} if matcher.kind.is_equivalence else {}
     return {"score": rounded.tolist(), **predictions}
 
 
 def scored_rows(matcher: Matcher, source: Source, options: ReadOptions) -> Iterator[Sequence[object]]:
     """A header, then every input row with its results."""
     for number, (table, roles, sides) in enumerate(
-        pair_tables(source, options, matcher.config["columns"], outputs=len(matcher.labels) + 1)
+        pair_tables(source, options, matcher.saved.columns, outputs=matcher.saved.labels.outputs)
     ):
         results = result_columns(matcher, matcher.score_texts(*sides))
         for row in table.shifted:

@@ -32,12 +32,12 @@ def evaluate(
 
     write = report and file_writer(report, ["html", "htm"], [pairs])
     matcher = samesense.load(model, threads=threads)
-    judged = matcher.judge(matcher.read(pairs, reading))
-    (print_json if as_json else print_metrics)(judged.metrics)
+    evaluation = matcher.evaluation(matcher.read(pairs, reading))
+    (print_json if as_json else print_metrics)(evaluation.metrics)
     if write:
         from samesense.report.pages import evaluation_page
 
-        write(evaluation_page(matcher, judged))
+        write(evaluation_page(matcher, evaluation))
 
 
 @reads("left", "right")
@@ -67,7 +67,7 @@ def score(
     result = {name: cells[0] for name, cells in columns.items()}
     if as_json:
         print_json(result)
-    elif matcher.task == "classify":
+    elif matcher.kind.has_classes:
         print_table([(name, "" if cell is None else cell) for name, cell in result.items()])
     else:
         print(result["score"])
@@ -123,6 +123,19 @@ def explain(
         from samesense.report.figures import heat_map, saved
 
         write(saved(heat_map(found), output.suffix.lower()[1:]))
+
+
+def pull(
+    name: Annotated[str, Argument(metavar="NAME", help="A reranker's Hugging Face name or folder.")],
+    out: Annotated[Path, Option(metavar="DIR", help="The folder to save the matcher in.")],
+    float32: o.Float32 = False,
+    overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in DIR.")] = False,
+) -> None:
+    """Save a pretrained model as a matcher, with no training."""
+    from samesense.store import check_destination
+
+    check_destination(out, overwrite=overwrite)
+    samesense.from_pretrained(name, float32=float32).save(out, overwrite=overwrite)
 
 
 def serve(

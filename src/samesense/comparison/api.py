@@ -23,7 +23,7 @@ from samesense.nets.settings import VectorSettings, assignments
 from samesense.store import to_json
 from samesense.tables.formats import Source
 from samesense.tables.table import ReadOptions
-from samesense.tasks import TASKS, find_task
+from samesense.tasks import find_task
 from samesense.text.segmenter import DROPPED, Segmenter
 from samesense.training.dataset import Dataset, load_dataset
 from samesense.training.fit import fit_net
@@ -60,12 +60,11 @@ def compare(
     if seeds < 1:
         raise InputError(f"--seeds is {seeds}; give 1 or more")
     with show_notes(logging.WARNING if quiet else logging.INFO):
-        shared = {"dropped": DROPPED, **(settings or {})}
         nets = USUAL_NETS if nets is None else nets.split(",") if isinstance(nets, str) else nets
-        plans = _plans(nets, shared, vectors, pretrained, epochs=epochs, threads=threads, device=device)
-        data = load_dataset(
-            pairs, dev, task and find_task(task).name, options, Segmenter(dropped=str(shared["dropped"])), 0
-        )
+        plans = _plans(nets, settings or {}, vectors, pretrained, epochs=epochs, threads=threads, device=device)
+        segmenter = Segmenter(dropped=str((settings or {}).get("dropped", DROPPED)))
+        spellings = any(plan.reads_as_written for plan in plans.values())
+        data = load_dataset(pairs, dev, find_task(task) if task else None, options, segmenter, 0, spellings=spellings)
         held = read_examples(test, options, labels=data.labels, remembered=data.columns, keep_blank_texts=True)
         given = [version("samesense"), data.labels.task, data.fingerprint(), held.texts, held.targets.tolist()]
         runs = Record(record, hashlib.sha256(to_json(given)).hexdigest())
@@ -137,19 +136,19 @@ def _run(plan: Plan, data: Dataset, test: Examples) -> Run:
     fitted = fit_net(data, plan)
     if fitted.history.interrupted:
         raise KeyboardInterrupt
-    seconds, matcher, task = time.perf_counter() - started, fitted.matcher(plan.threads), TASKS[data.labels.task]
-    judged = matcher.judge(test)
-    metrics = {name: judged.metrics[name] for name in task.metrics if name != "queries"}
-    if task.name == "paraphrase":
-        right = np.where(judged.pairs.targets == 1, judged.scores, 1 - judged.scores)
+    seconds, matcher, task = time.perf_counter() - started, fitted.matcher(plan.threads), data.labels.kind
+    evaluation = matcher.evaluation(test)
+    metrics = {name: evaluation.metrics[name] for name in task.metrics if name != "queries"}
+    if task.is_equivalence:
+        right = np.where(evaluation.pairs.targets == 1, evaluation.scores, 1 - evaluation.scores)
         metrics["loss"] = float(-np.log(right.clip(1e-7)).mean())
-    timed = judged.pairs[np.arange(min(len(judged.pairs), _TIMED_PAIRS))]
+    timed = evaluation.pairs[np.arange(min(len(evaluation.pairs), _TIMED_PAIRS))]
     return {
         "dev": fitted.dev[task.watched] or 0.0,
-        "parameters": matcher.config["parameters"],
+        "parameters": matcher.saved.parameters,
         "megabytes": sum(map(len, matcher.files.values())) / 1e6,
         "train_seconds": seconds,
-        "pairs_a_second": _speed(matcher, *judged.spelled(timed)),
+        "pairs_a_second": _speed(matcher, *evaluation.spelled(timed)),
         "metrics": metrics,
     }
 

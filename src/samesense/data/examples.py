@@ -15,6 +15,7 @@ from samesense.tables.cells import label_key
 from samesense.tables.columns import Roles, example_roles
 from samesense.tables.formats import Source
 from samesense.tables.table import ReadOptions, Table, read_table
+from samesense.tasks import PARAPHRASE, RANK, Task
 
 Shape = Literal["labelled pairs", "matching pairs", "triples", "grouped texts"]
 log = logging.getLogger(__name__)
@@ -53,21 +54,21 @@ class Examples:
         if self.shape == "triples":
             return Pairs(np.tile(columns[0], 2), columns[1:].ravel(), np.repeat([1.0, 0.0], len(self.numbers)))
         pairs = Pairs(columns[0], columns[1], self.targets)
-        return pairs.as_groups() if self.shape == "matching pairs" and self.labels.task == "paraphrase" else pairs
+        return pairs.as_groups() if self.shape == "matching pairs" and self.labels.kind.is_equivalence else pairs
 
 
 def read_examples(
     source: Source,
     options: ReadOptions,
     *,
-    task: str | None = None,
+    task: Task | None = None,
     labels: Labels | None = None,
     remembered: Mapping[str, str] | None = None,
     keep_blank_texts: bool = False,
 ) -> Examples:
     """Without `labels`, the file decides them; with them, it has to fit."""
     table = read_table(source, options)
-    task = labels.task if labels else task
+    task = labels.kind if labels else task
     roles = example_roles(table, options, task, remembered or {})
     text_roles = [role for role in ("text", "left", "right", "negative") if role in roles]
     if "label" in roles:
@@ -82,8 +83,8 @@ def read_examples(
         targets = column.targets(column.with_positive(labels, positive))
     else:
         shape = "grouped texts" if "group" in roles else "triples" if "negative" in roles else "matching pairs"
-        labels = labels or Labels(task or ("paraphrase" if "group" in roles else "rank"))
-        if labels.task != "paraphrase" and (labels.task != "rank" or "group" in roles):
+        labels = labels or Labels((task or (PARAPHRASE if "group" in roles else RANK)).name)
+        if not labels.kind.is_equivalence and (not labels.kind.ranks or "group" in roles):
             way_out = "give it two text columns and a label" if "group" in roles else "name the labels with --label"
             raise InputError(f"{table.name}: holds {shape}, which do not serve the task {labels.task}; {way_out}")
         targets = _group_numbers(table, roles["group"], rows) if "group" in roles else np.ones(len(rows))

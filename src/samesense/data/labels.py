@@ -12,6 +12,7 @@ from samesense.arrays import Floats
 from samesense.errors import InputError, listing, quote
 from samesense.tables.cells import as_number, as_text, as_yes_no, label_key
 from samesense.tables.table import Table
+from samesense.tasks import CLASSIFY, GRADE, PARAPHRASE, TASKS, Task
 
 Label = str | int | float | bool
 MOST_CLASSES = 1000
@@ -28,12 +29,21 @@ class Labels:
     low: float = 0.0
     high: float = 1.0
 
+    @property
+    def kind(self) -> Task:
+        return TASKS[self.task]
+
+    @property
+    def outputs(self) -> int:
+        """How many numbers a model gives for a pair."""
+        return len(self.names) if self.kind.has_classes else 1
+
     def target_of(self) -> Callable[[str], float | None]:
         """A function from a label to its target, or to None if it is not one of these."""
-        if self.task == "grade":
+        if self.kind.has_grades:
             return as_number
         known = {label_key(as_text(name)): float(at) for at, name in enumerate(self.names)}
-        if self.task == "classify":
+        if self.kind.has_classes:
             return lambda text: known.get(label_key(text))
         # A model whose yes is "0" (--positive 0) must not read "no" or "false" the usual way round.
         usual = all(as_yes_no(as_text(name)) in (None, bool(at)) for at, name in enumerate(self.names))
@@ -48,40 +58,40 @@ class LabelColumn:
         self.counts = Counter(self.texts)
         self.where = f"{table.name}, {table.title(column)}"
 
-    def infer(self, task: str | None, positive: object) -> Labels:
+    def infer(self, task: Task | None, positive: object) -> Labels:
         """The labels of a training file."""
         spellings: dict[str, str] = {}
         for text, _ in self.counts.most_common():
             spellings.setdefault(label_key(text), text)
-        if len(spellings) < 2 and task == "rank" and as_yes_no(self.texts[0]):
-            return Labels(task)
+        if len(spellings) < 2 and task and task.ranks and as_yes_no(self.texts[0]):
+            return Labels(task.name)
         if len(spellings) < 2:
             raise InputError(
                 f"{self.where}: every label is {quote(self.texts[0])}, and learning needs two kinds; "
                 "if these are all matching pairs, give --task rank"
             )
         if positive is not None:
-            return self._with_positive(task or "paraphrase", spellings, label_key(as_text(positive)))
+            return self._with_positive(task or PARAPHRASE, spellings, label_key(as_text(positive)))
         task = task or self._guess_task(spellings)
-        if task == "grade":
-            grades = self.targets(Labels(task))
-            return Labels(task, (), float(grades.min()), float(grades.max()))
-        if task == "classify":
+        if task.has_grades:
+            grades = self.targets(Labels(task.name))
+            return Labels(task.name, (), float(grades.min()), float(grades.max()))
+        if task.has_classes:
             if len(spellings) > MOST_CLASSES:
                 raise InputError(
                     f"{self.where}: more than {MOST_CLASSES:,} classes; name the right column with --label"
                 )
-            return Labels(task, tuple(self._original(spellings[key]) for key in sorted(spellings)))
+            return Labels(task.name, tuple(self._original(spellings[key]) for key in sorted(spellings)))
         answers = {as_yes_no(text): text for text in reversed(spellings.values())}
         if True not in answers or False not in answers:
             raise self._which_is_yes(spellings)
-        return Labels(task, (self._original(answers[False]), self._original(answers[True])))
+        return Labels(task.name, (self._original(answers[False]), self._original(answers[True])))
 
     def targets(self, labels: Labels) -> Floats:
         target_of = labels.target_of()
         found = {text: target_of(text) for text in self.counts}
         if strays := [row for row, text in zip(self.rows, self.texts, strict=True) if found[text] is None]:
-            wanted = "a number" if labels.task == "grade" else f"one of {listing(map(quote, labels.names))}"
+            wanted = "a number" if labels.kind.has_grades else f"one of {listing(map(quote, labels.names))}"
             stray = quote(self.table.columns[self.column][strays[0]])
             raise InputError(
                 f"{self.where}, {self.table.rows_named(strays)}: the label {stray} is not {wanted}; "
@@ -93,9 +103,9 @@ class LabelColumn:
         """A model's labels, as another file spells them."""
         if positive is None:
             return labels
-        return self.infer(labels.task, positive)
+        return self.infer(labels.kind, positive)
 
-    def _guess_task(self, spellings: dict[str, str]) -> str:
+    def _guess_task(self, spellings: dict[str, str]) -> Task:
         def share(read: Callable[[str], object]) -> float:
             return sum(count for text, count in self.counts.items() if read(text) is not None) / len(self.texts)
 
@@ -103,20 +113,20 @@ class LabelColumn:
         if (len(numbers) > 2 and share(as_number) >= 0.9 and share(as_yes_no) < 0.99) or {-1, 0, 1} <= numbers:
             if len(numbers) <= 4:
                 log.info("%s: read as grades on a scale; if the numbers name classes, give --task classify", self.where)
-            return "grade"
+            return GRADE
         # A few stray labels among yes and no are slips, which `targets` points to; they are not a third class.
-        return "paraphrase" if len(spellings) == 2 or share(as_yes_no) >= 0.9 else "classify"
+        return PARAPHRASE if len(spellings) == 2 or share(as_yes_no) >= 0.9 else CLASSIFY
 
-    def _with_positive(self, task: str, spellings: dict[str, str], positive: str) -> Labels:
-        if task not in ("paraphrase", "rank"):
-            raise InputError(f"--positive is for yes/no labels, and the task is {task}; leave it out")
+    def _with_positive(self, task: Task, spellings: dict[str, str], positive: str) -> Labels:
+        if task.has_classes or task.has_grades:
+            raise InputError(f"--positive is for yes/no labels, and the task is {task.name}; leave it out")
         found = listing(map(quote, spellings.values()))
         if positive not in spellings:
             raise InputError(f"{self.where}: no label is {quote(positive)}; give --positive one of {found}")
         if len(spellings) > 2:
             raise InputError(f"{self.where}: --positive needs two labels, and there are {found}; give --task classify")
         (negative,) = spellings.keys() - {positive}
-        return Labels(task, (self._original(spellings[negative]), self._original(spellings[positive])))
+        return Labels(task.name, (self._original(spellings[negative]), self._original(spellings[positive])))
 
     def _which_is_yes(self, spellings: dict[str, str]) -> InputError:
         return InputError(

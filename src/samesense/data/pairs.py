@@ -1,10 +1,14 @@
 """Examples as numbers: equal texts share one number."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import TypeVar
 
 import numpy as np
 
 from samesense.arrays import Bools, Floats, Ints
+
+Text = TypeVar("Text")
 
 
 @dataclass(frozen=True)
@@ -70,3 +74,11 @@ def unordered_codes(first: Ints, second: Ints) -> Ints:
 
 def split_codes(codes: Ints) -> tuple[Ints, Ints]:
     return codes >> 32, codes & 0xFFFFFFFF
+
+
+def compacted(texts: Sequence[Text], left: Ints, right: Ints) -> tuple[Sequence[Text], Ints, Ints]:
+    """The same pairs, over only the texts that they use if that leaves many out."""
+    if len(texts) <= 2 * len(left):
+        return texts, left, right
+    used, places = np.unique(np.concatenate([left, right]), return_inverse=True)
+    return [texts[at] for at in used.tolist()], places[: len(left)], places[len(left) :]

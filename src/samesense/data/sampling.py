@@ -8,6 +8,7 @@ from numpy.random import Generator
 from samesense.arrays import Bools, Ints, runs, slices_within
 from samesense.data.pairs import Grouped, Pairs, pair_codes, split_codes, unordered_codes
 from samesense.errors import InputError
+from samesense.tasks import TASKS
 
 EVALUATION_NEGATIVES = 4
 """Random wrong candidates for each query of a file that holds only matches: Hu et al.'s one in five."""
@@ -158,7 +159,7 @@ def fixed_pairs(examples: Pairs | Grouped, task: str) -> Pairs:
     rng = np.random.default_rng(0)
     if isinstance(examples, Grouped):
         return pairs_from_groups(examples, rounds=max(1, min(10, 1000 // len(examples))), rng=rng)
-    if task == "rank" and examples.targets.all():
+    if TASKS[task].ranks and examples.targets.all():
         return Ranking(examples).with_random_negatives(rng)
     return examples
 

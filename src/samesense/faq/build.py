@@ -16,7 +16,7 @@ from samesense.faq.conflicts import review
 from samesense.faq.heads import affords_heads, learn
 from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, Parts, answer_numbers
 from samesense.faq.sheet import Entry
-from samesense.search.index import Features
+from samesense.search.features import Features
 from samesense.store import Files, to_json
 from samesense.text.packing import fingerprints
 
@@ -40,7 +40,7 @@ def build_files(
     # Gibberish and off-topic questions, model-written, that every FAQ is tuned to decline.
     strays = (resources.files("samesense.faq") / "strays.txt").read_text("utf-8").splitlines()
     texts = [*phrasings, *unanswerable, *strays]
-    words = [parts.segmenter.words(text) for text in texts]
+    words = [parts.featurizer.segmenter.words(text) for text in texts]
     features = Features.of(words, _vectors(texts, parts, known))
     if not features.counts[: len(phrasings)].nnz:
         raise InputError("every question of the FAQ is blank; name their column with --text")
@@ -66,7 +66,7 @@ def build_files(
         log.info("too few entries have several phrasings to fit weights or measure precision; signals: %s", used)
     config = {
         "samesense": version("samesense"),
-        "encoder": parts.encoder_name,
+        "encoder": None,
         "precision": precision,
         "columns": columns,
         **asdict(tuning),
@@ -77,7 +77,7 @@ def build_files(
         arrays["other_vectors"] = features.vectors[len(phrasings) :]
     content = {"entries": [vars(entry) for entry in entries], "unanswerable": list(unanswerable), "strays": strays}
     return {
-        **parts.files,
+        **parts.files(),
         CONFIG: to_json(config, 2),
         ENTRIES: to_json(content),
         ARRAYS: safetensors.numpy.save(arrays),
@@ -85,9 +85,9 @@ def build_files(
 
 
 def _vectors(texts: Sequence[str], parts: Parts, known: Mapping[str, Floats]) -> Floats | None:
-    if parts.encoder is None:
+    if parts.featurizer.encoder is None:
         return None
     if new := [text for text in dict.fromkeys(texts) if text not in known]:
         log.info("encoding %s", counted(len(new), "text"))
-        known = {**known, **dict(zip(new, parts.encoder.encode(new), strict=True))}
+        known = {**known, **dict(zip(new, np.array(parts.featurizer.vectors(new)), strict=True))}
     return np.stack([known[text] for text in texts])

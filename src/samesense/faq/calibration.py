@@ -11,7 +11,7 @@ from samesense.arrays import Bools, Floats, Ints
 from samesense.data.sampling import random_places
 from samesense.faq.fusion import MATCHER, Confidence, Rerank, Shortlist, evidence, shortlist
 from samesense.faq.heads import FEWEST_SPARE_PHRASINGS, affords_heads, learn
-from samesense.search.index import Features
+from samesense.search.features import Features
 
 UNANSWERABLE_SHARE = 0.2
 """The precision is for traffic in which this share of questions has no answer in the FAQ."""

@@ -7,7 +7,8 @@ import numpy as np
 
 from samesense.arrays import Floats, Ints, runs
 from samesense.faq.signals import Bank
-from samesense.search.index import Features, top_columns
+from samesense.search.collection import top_columns
+from samesense.search.features import Features
 
 MATCHER = "matcher"
 RERANKED = 10

@@ -7,8 +7,9 @@ from scipy.sparse import csr_array, vstack
 
 from samesense.arrays import Floats, Ints
 from samesense.faq.signals import Bank, Learned, membership
+from samesense.search.collection import Collection
+from samesense.search.features import Features
 from samesense.search.grams import Sparse
-from samesense.search.index import Features, Index
 
 MOST_HEADS = 1000
 MOST_HEAD_CELLS = 20_000_000
@@ -25,7 +26,7 @@ def affords_heads(owners: Ints) -> bool:
 
 
 def learn(features: Features, owners: Ints, *, has_heads: bool) -> Bank:
-    index, vectors, spare = Index.of(features), features.vectors, len(owners) - int(owners[-1]) - 1
+    index, vectors, spare = Collection.of(features), features.vectors, len(owners) - int(owners[-1]) - 1
     if vectors is not None and not spare:
         return Bank(index, owners, Learned(metric=_discounting(vectors, 100 + 4000 / len(vectors))))
     if spare < FEWEST_SPARE_PHRASINGS or not owners[-1]:

@@ -12,9 +12,12 @@ import numpy as np
 import safetensors.numpy
 
 from samesense.arrays import Floats, Ints
+from samesense.encoders.choice import EncoderChoice, choose_encoder
+from samesense.encoders.format1 import migrate_encoder
+from samesense.encoders.protocol import Encoder
 from samesense.errors import InputError
 from samesense.faq.fusion import RERANKED, Confidence, evidence, shortlist
-from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, MATCHER_PREFIX, SEGMENTER, Parts, answer_numbers
+from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, Parts, answer_numbers
 from samesense.faq.sheet import Entry, read_questions, read_sheet
 from samesense.faq.signals import Bank
 from samesense.faq.update import Changes, Origin
@@ -23,11 +26,10 @@ from samesense.matching.alignment import Alignment, align
 from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.matching.metrics import Metrics
 from samesense.matching.rules import NEARLY_ONE
-from samesense.pretrained import encoder_files
 from samesense.replacing import locked
 from samesense.runtime.threads import usable_threads
-from samesense.search.index import Features
-from samesense.store import Files, open_folder, to_json, write_folder
+from samesense.search.features import Features, Featurizer
+from samesense.store import Files, open_folder, write_folder
 from samesense.tables.cells import as_id
 from samesense.tables.formats import Source
 from samesense.tables.inputs import plain_texts, read_texts
@@ -61,14 +63,14 @@ class Reply:
 class Faq:
     """Get one from `Faq.build` or `Faq.load`. It never changes, so threads and processes may share it."""
 
-    def __init__(self, files: Files, threads: int | None = None) -> None:
+    def __init__(self, files: Files, threads: int | None = None, encoder: Encoder | None = None) -> None:
         self.files, self._threads = files, threads
         self.config: dict[str, Any] = json.loads(files[CONFIG])
         """The encoder, the signals' weights, the cut-off, and the entries that building found doubtful."""
         self._content = json.loads(files[ENTRIES])
         self.entries = [Entry(**entry) for entry in self._content["entries"]]
         self._arrays = safetensors.numpy.load(files[ARRAYS])
-        self._parts = Parts(files, self.config["encoder"], threads)
+        self._parts = Parts.among(files, threads, encoder)
         self._bank = Bank.from_arrays(self._arrays, usable_threads(threads))
         self._confidence = Confidence(**self.config["confidence"])
         self._phrasings = [text for entry in self.entries for text in entry.phrasings]
@@ -91,10 +93,11 @@ class Faq:
         cls,
         sheet: Source,
         *,
-        encoder: str | PathLike[str] | None = "auto",
+        encoder: EncoderChoice = "auto",
         matcher: Matcher | str | PathLike[str] | None = None,
         unanswerable: Source = (),
         precision: float = 0.9,
+        float32: bool = False,
         threads: int | None = None,
         quiet: bool = False,
         **options: Unpack[ReadOptions],
@@ -107,17 +110,20 @@ class Faq:
             entries = given.entries
             declined = _read_unanswerable(unanswerable, options)
             reranker = comparing_matcher(matcher, threads)
-            name, files = encoder_files(encoder, [text for entry in entries for text in entry.phrasings])
-            files = {**files, SEGMENTER: to_json((reranker.segmenter.plain if reranker else Segmenter()).state)}
-            files |= {MATCHER_PREFIX + part: content for part, content in (reranker.files if reranker else {}).items()}
+            phrasings = [text for entry in entries for text in entry.phrasings]
+            chosen = choose_encoder(encoder, phrasings, threads=usable_threads(threads), float32=float32)
+            parts = Parts(Featurizer(reranker.segmenter.plain if reranker else Segmenter(), chosen), reranker)
             return cls(
-                build_files(entries, declined, precision, Parts(files, name, threads), {}, given.columns), threads
+                build_files(entries, declined, precision, parts, {}, given.columns),
+                threads,
+                parts.featurizer.own_encoder,
             )
 
     @classmethod
     def load(cls, folder: str | PathLike[str], *, threads: int | None = None) -> "Faq":
         """This needs no network, no torch and no scikit-learn."""
         with open_folder(Path(folder), "faq") as (manifest, files):
+            migrate_encoder(files, json.loads(files[CONFIG])["encoder"])
             faq = cls(files, threads)
         faq._origin = Origin(Path(folder).resolve(), manifest)
         return faq
@@ -163,13 +169,13 @@ class Faq:
                 self._content["unanswerable"] if unanswerable is None else _read_unanswerable(unanswerable, options)
             )
             known: dict[str, Floats] = {}
-            if self._parts.encoder:
+            if self._parts.featurizer.encoder:
                 texts = [*self._phrasings, *self._content["unanswerable"], *self._content["strays"]]
                 known = dict(zip(texts, [*self._arrays["vectors"], *self._arrays["other_vectors"]], strict=True))
             precision = self.config["precision"] if precision is None else precision
             columns = self.config.get("columns", {}) | given.columns
             files = build_files(list(changes.new.values()), declined, precision, self._parts, known, columns)
-        faq = Faq(files, self._threads)
+        faq = Faq(files, self._threads, self._parts.featurizer.own_encoder)
         faq._origin, faq._is_update = self._origin, True
         return faq
 
@@ -186,12 +192,12 @@ class Faq:
         if not texts:
             return []
         parts, weights = self._parts, self.config["weights"]
-        words = [parts.segmenter.words(text) for text in texts]
+        words = [parts.featurizer.segmenter.words(text) for text in texts]
 
         def rerank(asked: Ints, phrasings: Ints) -> Floats:
             return parts.rerank([texts[at] for at in asked], [self._phrasings[at] for at in phrasings])
 
-        features = Features.of(words, parts.encoder.encode(texts) if parts.encoder else None)
+        features = Features.of(words, parts.featurizer.vectors(texts))
         found = shortlist(self._bank, features, weights, max(top, RERANKED), rerank if weights.get("matcher") else None)
         order, grounds = evidence(found, weights, self._answers)
         phrasings, scores = np.take_along_axis(found.phrasings, order, axis=1), self._confidence.apply(grounds)
@@ -204,7 +210,7 @@ class Faq:
 
     def _equal_phrasings(self, question: str, fingerprint: int) -> list[int]:
         """The index's fingerprints may be of format 1, whose rules made some different texts alike."""
-        words = self._parts.segmenter.plain.words
+        words = self._parts.featurizer.segmenter.plain.words
         alike = np.flatnonzero(self._arrays["fingerprints"] == fingerprint).tolist()
         return [at for at in alike if words(self._phrasings[at]) == words(question)]
 
@@ -229,7 +235,7 @@ class Faq:
 
     def align(self, left: str, right: str) -> Alignment:
         """As `Matcher.align`; without a matcher, by equal strings."""
-        words = self._parts.segmenter.words
+        words = self._parts.featurizer.segmenter.words
         return self.matcher.align(left, right) if self.matcher else align(words(left), words(right))
 
     def evaluate(self, questions: Source, **options: Unpack[ReadOptions]) -> Metrics:

@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from samesense.arrays import Floats, Ints, Named
+from samesense.search.collection import Collection, dense_product, pack_sparse, sparse_product, unpack_sparse
+from samesense.search.features import Features
 from samesense.search.grams import Sparse, Weighting
-from samesense.search.index import Features, Index, dense_product, pack_sparse, sparse_product, unpack_sparse
 
 
 @dataclass(frozen=True)
@@ -26,7 +27,7 @@ class Bank:
     """Phrasings, sorted by the number of their entry."""
 
     def __init__(
-        self, index: Index, owners: Ints, learned: Learned, scales: Named | None = None, threads: int = 1
+        self, index: Collection, owners: Ints, learned: Learned, scales: Named | None = None, threads: int = 1
     ) -> None:
         self.index, self.owners, self.learned, self._threads = index, owners, learned, threads
         self.starts = np.flatnonzero(np.diff(owners, prepend=-1))
@@ -42,7 +43,9 @@ class Bank:
 
     @classmethod
     def from_arrays(cls, arrays: Named, threads: int) -> "Bank":
-        index = Index(Weighting(arrays["slots"], arrays["idf"]), unpack_sparse("grams", arrays), arrays.get("vectors"))
+        index = Collection(
+            Weighting(arrays["slots"], arrays["idf"]), unpack_sparse("grams", arrays), arrays.get("vectors")
+        )
         head = unpack_sparse("lexical_head", arrays) if "lexical_bias" in arrays else None
         learned = Learned(head, arrays.get("lexical_bias"), arrays.get("dense_head"), arrays.get("metric"))
         scales = {name.removeprefix("scale."): array for name, array in arrays.items() if name.startswith("scale.")}

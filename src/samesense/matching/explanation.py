@@ -8,7 +8,7 @@ import numpy as np
 from samesense.arrays import Floats, Ints
 from samesense.errors import InputError
 from samesense.matching.alignment import Alignment
-from samesense.text.segmenter import Words
+from samesense.text.segmenter import SPACE, Words
 from samesense.text.vocabulary import positions
 
 _ALIGNED = 0.2
@@ -48,8 +48,8 @@ def check_words(left: Words, right: Words) -> None:
 def leave_each_out(left: Words, right: Words, score: Callable[[list[Words], Ints, Ints], Floats]) -> Floats:
     """The pair's score, then its score without each word in turn."""
     pairs = [(left, right)]
-    pairs += [(left[:at] + left[at + 1 :], right) for at in range(len(left))]
-    pairs += [(left, right[:at] + right[at + 1 :]) for at in range(len(right))]
+    pairs += [(left[:at] + left[at + 1 :], right) for at in range(len(left)) if left[at] != SPACE]
+    pairs += [(left, right[:at] + right[at + 1 :]) for at in range(len(right)) if right[at] != SPACE]
     places: dict[Words, int] = {}
     ids = np.array([[places.setdefault(text, len(places)) for text in pair] for pair in pairs])
     return score(list(places), ids[:, 0], ids[:, 1])

@@ -7,6 +7,7 @@ import numpy as np
 from samesense.arrays import Floats, Ints
 from samesense.data.pairs import Pairs
 from samesense.errors import InputError
+from samesense.tasks import Task
 from samesense.text.packing import fingerprints
 from samesense.text.segmenter import Words
 
@@ -28,12 +29,12 @@ def tie_breakers(texts: Sequence[Words], candidates: Ints) -> Ints:
     return fingerprints(texts[at] for at in candidates.tolist())
 
 
-def measure(task: str, pairs: Pairs, scores: Floats, threshold: float, texts: Sequence[Words]) -> Metrics:
-    if task == "rank":
+def measure(task: Task, pairs: Pairs, scores: Floats, threshold: float, texts: Sequence[Words]) -> Metrics:
+    if task.ranks:
         return _ranking(pairs, scores, tie_breakers(texts, pairs.right))
-    if task == "paraphrase":
+    if task.is_equivalence:
         return _yes_no(pairs.targets, scores, threshold)
-    return _classes(pairs.targets, scores) if task == "classify" else _grades(pairs.targets, scores)
+    return _classes(pairs.targets, scores) if task.has_classes else _grades(pairs.targets, scores)
 
 
 def _yes_no(targets: Floats, scores: Floats, threshold: float) -> Metrics:

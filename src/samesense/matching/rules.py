@@ -1,25 +1,27 @@
-"""The scores that need no net. They hold for every net, in training's figures and in scoring."""
+"""The scores that need no model. They hold for every scorer, in training's figures and in scoring."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
-from samesense.arrays import Bools, Ints
-from samesense.tasks import TASKS
-from samesense.text.batching import canonical_order
-from samesense.text.vocabulary import Corpus
+from samesense.arrays import Floats, Ints
+from samesense.tasks import Calibration, Task
+from samesense.text.segmenter import Segmenter, Words
 
 NEARLY_ONE = 0.999999
 """The most that different texts get, so that even when rounded only equal ones score 1."""
 
 
-def ruled(task: str, corpus: Corpus, left: Ints, right: Ints) -> tuple[Bools, Bools]:
-    """The pairs that get the lowest score, and those that get the highest."""
-    lowest = (corpus.lengths[left] == 0) | (corpus.lengths[right] == 0)
-    equal = left == right
-    if (blurred := corpus.blurred) is not None and task != "classify":  # alike only as a tokenizer's unknowns
-        lowest |= ~equal & (blurred[left] != 0) & (blurred[left] == blurred[right])
-    return lowest, equal & ~lowest if task == "paraphrase" else np.zeros_like(equal)
+def fixed_scores(task: Task, segmenter: Segmenter, texts: Sequence[Words], left: Ints, right: Ints) -> Floats:
+    """For each pair: 0 if a text is blank, 1 if equal texts are a match, and NaN where the model decides."""
+    scores = np.full(len(left), np.nan)
+    if task.is_equivalence:
+        scores[segmenter.are_equal(texts, left, right)] = 1
+    is_blank = np.fromiter((not text for text in texts), bool, len(texts))
+    scores[is_blank[left] | is_blank[right]] = 0
+    return scores
 
 
-def as_read(task: str, corpus: Corpus, left: Ints, right: Ints) -> tuple[Ints, Ints]:
-    """The sides as the net gets them, which in a symmetric task does not depend on how they were given."""
-    return canonical_order(corpus, left, right) if TASKS[task].symmetric else (left, right)
+def calibrated(task: Task, calibration: Calibration, outputs: Floats) -> Floats:
+    scores = calibration.apply(outputs)
+    return np.minimum(scores, NEARLY_ONE) if task.is_equivalence else scores

@@ -22,7 +22,7 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 OF_TRAINING_ALONE = {"optimizer", "learning_rate", "warm_up", "weight_decay", "batch_size", "patience", "averaging"}
 """The settings that leave a net's shape and its reading of texts as they are."""
 OF_TRAINING_ALONE |= {"negatives", "ranking_loss", "mined", "transitive", "lanes", "bf16", "min_count", "tune_vectors"}
-OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial", "clip"}
+OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial", "clip", "float32"}
 
 
 def assignments(texts: Iterable[str]) -> dict[str, object]:

@@ -14,6 +14,8 @@ class TransformerSettings(Settings):
     """tokens at which each text is cut, if the model reads so many"""
     tune_vectors: bool = False
     """let training change the token table, which slows each step"""
+    float32: bool = False
+    """save the weights in float32, which scores several times more slowly on a CPU than int8"""
     learning_rate: PositiveFloat = 5e-5
     batch_size: PositiveInt = 32
     warm_up: PositiveInt = 60
@@ -25,8 +27,8 @@ class TransformerSettings(Settings):
 class Transformer(Net):
     """A pretrained model, named with --pretrained, fine-tuned as a cross-encoder: it reads both texts as one.
 
-    It sees the texts as every net does, with case and width folded, but with their punctuation. A model that already
-    has a head of the right size, such as a reranker, starts from that head.
+    It reads the texts with their own spelling, spacing and punctuation, but with case and width folded. A model that
+    already has a head of the right size, such as a reranker, starts from that head.
     """
 
     settings_class = TransformerSettings

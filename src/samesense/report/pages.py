@@ -13,10 +13,10 @@ from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from samesense.arrays import Floats, Ints
-from samesense.matching.matcher import Judged, Matcher
+from samesense.matching.matcher import Evaluation, Matcher
 from samesense.matching.metrics import shown
 from samesense.report import figures
-from samesense.tasks import TASKS
+from samesense.tasks import CLASSIFY, GRADE, PARAPHRASE, RANK, TASKS
 
 if TYPE_CHECKING:
     from samesense.comparison.results import Comparison
@@ -55,15 +55,15 @@ def comparison_page(comparison: "Comparison") -> bytes:
     return _page("Nets compared", sections)
 
 
-def evaluation_page(matcher: Matcher, judged: Judged) -> bytes:
-    rows = [list(judged.metrics), list(map(shown, judged.metrics.values()))]
-    parts = {"paraphrase": _yes_no, "classify": _classes, "grade": _grades, "rank": _ranking}[matcher.task]
-    title = f"{matcher.config['net']} on {Path(judged.examples.name).name}"
-    return _page(title, [Section("Figures", rows=rows, wide=True), *parts(matcher, judged)])
+def evaluation_page(matcher: Matcher, evaluation: Evaluation) -> bytes:
+    rows = [list(evaluation.metrics), list(map(shown, evaluation.metrics.values()))]
+    parts = {PARAPHRASE: _yes_no, CLASSIFY: _classes, GRADE: _grades, RANK: _ranking}[matcher.kind]
+    title = f"{matcher.saved.net} on {Path(evaluation.examples.name).name}"
+    return _page(title, [Section("Figures", rows=rows, wide=True), *parts(matcher, evaluation)])
 
 
-def _curves(judged: Judged, threshold: float | None) -> list[Section]:
-    targets, scores = judged.pairs.targets, judged.scores
+def _curves(evaluation: Evaluation, threshold: float | None) -> list[Section]:
+    targets, scores = evaluation.pairs.targets, evaluation.scores
     reliability = figures.calibration(targets, scores, "score", "share of matches")
     sections = [Section("Calibration", "On the dashed line, a score is the chance of a match.", reliability)]
     if targets.any():
@@ -72,16 +72,16 @@ def _curves(judged: Judged, threshold: float | None) -> list[Section]:
     return sections
 
 
-def _yes_no(matcher: Matcher, judged: Judged) -> list[Section]:
-    targets, scores = judged.pairs.targets.astype(int), judged.scores
+def _yes_no(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
+    targets, scores = evaluation.pairs.targets.astype(int), evaluation.scores
     predicted = (scores >= matcher.threshold).astype(int)
     doubts = np.abs(scores - targets) * (predicted != targets)
-    mistakes = _mistakes(judged, doubts, label=np.take(matcher.labels, targets), score=scores.round(3))
-    return [*_curves(judged, matcher.threshold), _confusion(matcher.labels, targets, predicted), mistakes]
+    mistakes = _mistakes(evaluation, doubts, label=np.take(matcher.labels, targets), score=scores.round(3))
+    return [*_curves(evaluation, matcher.threshold), _confusion(matcher.labels, targets, predicted), mistakes]
 
 
-def _classes(matcher: Matcher, judged: Judged) -> list[Section]:
-    targets, scores, names = judged.pairs.targets.astype(int), judged.scores, np.array(matcher.labels, object)
+def _classes(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
+    targets, scores, names = evaluation.pairs.targets.astype(int), evaluation.scores, np.array(matcher.labels, object)
     predicted, top = scores.argmax(1), scores.max(1)
     curve = figures.precision_recall(np.eye(len(names), dtype=bool)[targets].ravel() * 1.0, scores.ravel(), None)
     reliability = figures.calibration((predicted == targets) * 1.0, top, "probability of the prediction", "share right")
@@ -90,35 +90,39 @@ def _classes(matcher: Matcher, judged: Judged) -> list[Section]:
         Section("Calibration", "On the dashed line, a probability is the chance of being right.", reliability),
         _confusion(matcher.labels, targets[top > 0], predicted[top > 0]),
         _mistakes(
-            judged, top * (predicted != targets), label=names[targets], prediction=names[predicted], score=top.round(3)
+            evaluation,
+            top * (predicted != targets),
+            label=names[targets],
+            prediction=names[predicted],
+            score=top.round(3),
         ),
     ]
 
 
-def _grades(matcher: Matcher, judged: Judged) -> list[Section]:
-    grades, scores = judged.pairs.targets, judged.scores
-    shares = matcher.shares(grades).clip(0, 1), matcher.shares(scores)
+def _grades(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
+    grades, scores = evaluation.pairs.targets, evaluation.scores
+    shares = matcher.normalized(grades).clip(0, 1), matcher.normalized(scores)
     reliability = figures.calibration(*shares, "score, as a share of the scale", "mean grade")
     fifths = [np.minimum(share * 5, 4).astype(int) for share in shares]
     return [
         Section("Calibration", "On the dashed line, a score is the mean grade of the pairs that get it.", reliability),
         _confusion(["lowest fifth", "second", "middle", "fourth", "highest fifth"], fifths[0], fifths[1]),
-        _mistakes(judged, np.abs(scores - grades), grade=grades, score=scores.round(2)),
+        _mistakes(evaluation, np.abs(scores - grades), grade=grades, score=scores.round(2)),
     ]
 
 
-def _ranking(matcher: Matcher, judged: Judged) -> list[Section]:
+def _ranking(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
     """A mistake is a wrong candidate that scores above its query's best match."""
-    pairs, scores = judged.pairs, judged.scores
-    best, top = np.full((2, len(judged.words)), -np.inf)
+    pairs, scores = evaluation.pairs, evaluation.scores
+    best, top = np.full((2, len(evaluation.words)), -np.inf)
     np.maximum.at(best, pairs.left[pairs.targets == 1], scores[pairs.targets == 1])
     np.maximum.at(top, pairs.left, scores)
     rival, answerable = best[pairs.left], np.isfinite(best[pairs.left])
     first = (scores == top[pairs.left]).astype(int)
     confusion = _confusion(["no", "yes"], pairs.targets.astype(int)[answerable], first[answerable], "ranked first")
     doubts = np.where(answerable & (pairs.targets == 0), scores - rival, 0)
-    mistakes = _mistakes(judged, doubts, score=scores.round(3), **{"best match's score": rival.round(3)})
-    return [*_curves(judged, None), confusion, mistakes]
+    mistakes = _mistakes(evaluation, doubts, score=scores.round(3), **{"best match's score": rival.round(3)})
+    return [*_curves(evaluation, None), confusion, mistakes]
 
 
 def _confusion(names: Sequence[object], targets: Ints, predicted: Ints, columns: str = "prediction") -> Section:
@@ -132,15 +136,15 @@ def _confusion(names: Sequence[object], targets: Ints, predicted: Ints, columns:
     return Section("Confusion matrix", note, rows=[header, *rows], shades=shades, wide=len(names) > 3)
 
 
-def _mistakes(judged: Judged, doubts: Floats, **columns: NDArray[Any]) -> Section:
+def _mistakes(evaluation: Evaluation, doubts: Floats, **columns: NDArray[Any]) -> Section:
     worst = (-doubts).argsort(kind="stable")[: min(_MISTAKES, np.count_nonzero(doubts > 0))]
-    examples, pairs = judged.examples, judged.pairs[worst]
+    examples, pairs = evaluation.examples, evaluation.pairs[worst]
     table: dict[str, Iterable[object]]
     if examples.shape == "labelled pairs" and len(doubts) == len(examples.numbers):
         left, right = ([examples.texts[at + first] for at in worst] for first in (0, len(doubts)))
         table = {"row": examples.numbers[worst], "left": left, "right": right}
     else:  # the pairs were drawn, and stand in no one row
-        table = dict(zip(("left", "right"), judged.spelled(pairs), strict=True))
+        table = dict(zip(("left", "right"), evaluation.spelled(pairs), strict=True))
     table |= {name: column[worst] for name, column in columns.items()}
     note = "Read these first: many are wrong labels, not wrong scores." if len(worst) else "There are none."
     return Section("Most confident mistakes", note, rows=[list(table), *zip(*table.values(), strict=True)], wide=True)

@@ -4,6 +4,8 @@ import os
 from functools import cache
 from typing import Any
 
+import numpy as np
+
 from samesense.arrays import Floats, Named
 
 OUTPUTS, ALIGNMENT = "outputs", "alignment"
@@ -15,8 +17,6 @@ _SESSION_SETTINGS = {
     "session.force_spinning_stop": "1",
     # A graph loaded from bytes would look for external tensors in the current folder. Leave it nowhere to look.
     "session.model_external_initializers_file_folder_path": os.devnull,
-    # Without VNNI, x86 adds two unsigned-by-signed products in 16 bits, which can saturate. This takes the exact way.
-    "session.x64quantprecision": "1",
 }
 
 
@@ -35,8 +35,11 @@ def has_cuda() -> bool:
 
 
 class Graph:
-    def __init__(self, model: bytes, threads: int = 1, *, cuda: bool = False) -> None:
-        """By default one thread: cores take a batch each, which beats sharing every operator among them."""
+    def __init__(self, model: bytes, threads: int = 1, *, cuda: bool = False, unsigned_weights: bool = False) -> None:
+        """By default one thread: cores take a batch each, which beats sharing every operator among them.
+
+        `unsigned_weights` is slower, and for a CPU on which `saturates` is true.
+        """
         onnxruntime = _onnxruntime()
         options = onnxruntime.SessionOptions()
         options.intra_op_num_threads = threads
@@ -46,6 +49,7 @@ class Graph:
         options.log_severity_level = 4
         for key, value in _SESSION_SETTINGS.items():
             options.add_session_config_entry(key, value)
+        options.add_session_config_entry("session.x64quantprecision", str(int(unsigned_weights)))
         providers: list[object] = ["CPUExecutionProvider"]
         if cuda:
             onnxruntime.preload_dlls()  # CUDA and cuDNN, from the packages that pip installed
@@ -60,3 +64,13 @@ class Graph:
     def __call__(self, arrays: Named, output: str = OUTPUTS) -> Floats:
         outputs: Floats = self._session.run([output], {name: arrays[name] for name in self.inputs})[0]
         return outputs
+
+
+@cache
+def saturates(probe: bytes) -> bool:
+    """Without VNNI, x86 adds pairs of unsigned-by-signed products in 16 bits, which the largest overflow.
+
+    The probe's two outputs are equal sums: of many small products, and of two of the largest.
+    """
+    small, large = Graph(probe)({"row": np.full((1, 64), 255, np.uint8)})[0]
+    return bool(small != large)

@@ -1,1 +1,1 @@
-"""Lexical and dense shortlists, shared by the FAQ and by deduplication."""
+"""Near texts by n-grams and by an encoder's vectors, for every job that needs a shortlist."""

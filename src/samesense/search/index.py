@@ -1,144 +1,145 @@
-"""Similarities between texts, by their n-grams and by their encoder vectors."""
+"""`samesense.Index`: texts that can be searched by n-grams and by meaning."""
 
-import os
-from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+import json
+from collections.abc import Iterable, Sequence
+from os import PathLike
+from pathlib import Path
+from typing import Protocol
 
 import numpy as np
+import safetensors.numpy
 
-from samesense.arrays import Bools, Floats, Ints, Named, slices_within
-from samesense.data.pairs import split_codes, unordered_codes
-from samesense.search.approximate import dense_neighbours, lexical_neighbours
-from samesense.search.grams import BLOCK_GRAMS, Sparse, Weighting, count_blocks, count_grams, stack
-from samesense.text.segmenter import Words
+from samesense.arrays import Floats, Ints
+from samesense.encoders.choice import EncoderChoice, choose_encoder
+from samesense.encoders.protocol import Encoder, Role
+from samesense.errors import InputError
+from samesense.runtime.threads import usable_threads
+from samesense.search.collection import Collection, fused
+from samesense.search.features import Featurizer
+from samesense.search.hits import Hit
+from samesense.search.rerank import places_by_query, rerank
+from samesense.store import open_folder, to_json, write_folder
+from samesense.tables.inputs import plain_texts
+from samesense.text.segmenter import Segmenter
 
-EXACT_UP_TO = 12_000
-"""Beyond so many texts, `neighbours` is approximate, since comparing all with all grows as their square."""
-_BLOCK_CELLS = 1 << 23
-_THREAD_ROWS = 4000
+_TEXTS, _VECTORS = "texts.json", "vectors.safetensors"
+_SHORTLIST = 20
 
 
-@dataclass(frozen=True)
-class Features:
-    """Texts before any collection has weighted them."""
+class Reranker(Protocol):
+    """Such as a `Matcher`."""
 
-    counts: Sparse
-    vectors: Floats | None
-
-    @classmethod
-    def of(cls, words: Sequence[Words], vectors: Floats | None) -> "Features":
-        return cls(count_grams(words), vectors)
-
-    def __len__(self) -> int:
-        return int(self.counts.shape[0])
-
-    def __getitem__(self, rows: Ints | Bools | slice) -> "Features":
-        return Features(self.counts[rows], None if self.vectors is None else self.vectors[rows])
+    def normalized_scores(self, left: Sequence[str], right: Sequence[str]) -> Floats:
+        """From 0 to 1."""
 
 
 class Index:
-    def __init__(self, weighting: Weighting, grams: Sparse, vectors: Floats | None) -> None:
-        self.weighting, self.grams, self.vectors = weighting, grams, vectors
-
-    @classmethod
-    def of(cls, features: Features) -> "Index":
-        weighting = Weighting.fit([features.counts], 1)
-        return cls(weighting, weighting.apply(features.counts), features.vectors)
-
-    @classmethod
-    def of_words(cls, words: Sequence[Words], vectors: Floats | None, idf_power: float) -> "Index":
-        """Each block of counts is let go as soon as it is weighted, which halves the memory."""
-        blocks = list(count_blocks(words))[::-1]
-        weighting = Weighting.fit(blocks, idf_power)
-        return cls(weighting, stack(weighting.apply(blocks.pop()) for _ in range(len(blocks))), vectors)
+    def __init__(
+        self,
+        texts: Iterable[str] = (),
+        *,
+        encoder: EncoderChoice = "auto",
+        role: Role = "document",
+        float32: bool = False,
+        threads: int | None = None,
+    ) -> None:
+        """
+        Args:
+            texts: The first texts to add.
+            encoder: A hub name, a folder or an object with `encode`. "auto" goes by the language of the first texts
+                that are added, and None uses n-grams alone.
+            role: Which of the encoder's prompts the texts get: "query" if they are of the same kind as the queries.
+            float32: Run the encoder in float32, not in int8.
+            threads: Cores to use; by default all that are available.
+        """
+        self.texts: list[str] = []
+        self._choice, self._role, self._float32 = encoder, role, float32
+        self._threads = usable_threads(threads)
+        self._featurizer: Featurizer | None = None
+        self._vectors: list[Floats] = []
+        self._collection: Collection | None = None
+        self.add(texts)
 
     def __len__(self) -> int:
-        return int(self.grams.shape[0])
+        return len(self.texts)
 
-    @cached_property
-    def _postings(self) -> Sparse:
-        return self.grams.T.tocsr()
+    def add(self, texts: Iterable[str]) -> None:
+        """Only these are encoded. The next search weighs all n-grams anew, so add many at a time."""
+        added = _checked(texts, "the text")
+        if not added:
+            return
+        if self._featurizer is None:
+            encoder = choose_encoder(self._choice, added, threads=self._threads, float32=self._float32)
+            self._featurizer = Featurizer(Segmenter(), encoder)
+        vectors = self._featurizer.vectors(added, self._role)
+        if vectors is not None:
+            self._vectors.append(vectors)
+        self.texts += added
+        self._collection = None
 
-    def lexical(self, grams: Sparse) -> Floats:
-        """`[Q, N]` cosines, for queries that this index's weighting has been applied to."""
-        return sparse_product(grams, self._postings)
+    def search(self, queries: Iterable[str], top: int = 10, *, matcher: Reranker | None = None) -> list[list[Hit]]:
+        """For each query, its `top` texts, best first. A blank text finds nothing, and is never found.
 
-    def blocks(self, queries: int) -> Iterator[slice]:
-        """Slices of queries whose similarities to every text fit in bounded memory."""
-        step = max(1, _BLOCK_CELLS // len(self))
-        return (slice(start, start + step) for start in range(0, queries, step))
+        The score is the similarity, or that of a `matcher`, which reranks the most similar texts.
+        """
+        if top < 1:
+            raise InputError(f"top is {top}; give 1 or more")
+        asked = _checked(queries, "the query")
+        hits: list[list[Hit]] = [[] for _ in asked]
+        if not asked or self._featurizer is None:
+            return hits
+        size = max(top, _SHORTLIST)
+        left, right, scores = self._shortlist(self._featurizer, asked, size)
+        if matcher:
+            scores = rerank(matcher.normalized_scores, (asked, self.texts), (left, right), scores, most=size)
+        places = places_by_query(left, scores, right)
+        best = np.flatnonzero(places < top)
+        for row in best[places[best].argsort(kind="stable")].tolist():
+            hits[left[row]].append(Hit(int(right[row]), self.texts[right[row]], float(scores[row])))
+        return hits
 
-    def similarities(self, left: Ints, right: Ints) -> list[Floats]:
-        """For pairs of this index's own texts: lexical cosines, then dense ones if there are vectors."""
-        found: list[list[Floats]] = [[] for _ in range(1 if self.vectors is None else 2)]
-        sizes = np.diff(self.grams.indptr) + (1 if self.vectors is None else self.vectors.shape[1])
-        for block in list(slices_within(sizes[left] + sizes[right], BLOCK_GRAMS)) or [slice(0)]:
-            a, b = left[block], right[block]
-            found[0].append((self.grams[a] * self.grams[b]).sum(axis=1))
-            if self.vectors is not None:
-                found[1].append(np.einsum("nd,nd->n", self.vectors[a], self.vectors[b]))
-        return [np.concatenate(blocks) for blocks in found]
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        """The folder holds the texts, their vectors and the encoder."""
+        if self._featurizer is None:
+            raise InputError("the index is empty; add texts before saving it")
+        files = self._featurizer.files() | {_TEXTS: to_json({"role": self._role, "texts": self.texts})}
+        vectors = self._all_vectors()
+        if vectors is not None:
+            files[_VECTORS] = safetensors.numpy.save({"vectors": vectors})
+        write_folder(Path(folder), "index", files, overwrite=overwrite)
 
-    def neighbours(self, count: int, threads: int = 1) -> tuple[Ints, Ints]:
-        """Distinct pairs of texts, the lower number first: about `count` near each text by each signal."""
-        if len(self) > EXACT_UP_TO:
-            codes = lexical_neighbours(self.grams)
-            if self.vectors is not None:
-                codes = np.union1d(codes, dense_neighbours(self.vectors, count, threads))
-            return split_codes(codes)
-        found = []
-        for block in self.blocks(len(self)):
-            rows = np.arange(len(self))[block, None]
-            signals = [self.lexical(self.grams[block])]
-            signals += [] if self.vectors is None else [self.vectors[block] @ self.vectors.T]
-            for near in (top_columns(signal, count + 1) for signal in signals):
-                found.append(unordered_codes(rows, near)[rows != near])
-        return split_codes(np.unique(np.concatenate(found)))
+    @classmethod
+    def load(
+        cls, folder: str | PathLike[str], *, encoder: Encoder | None = None, threads: int | None = None
+    ) -> "Index":
+        """`encoder` is for an index that was made with an encoder object."""
+        with open_folder(Path(folder), "index") as (_, files):
+            saved = json.loads(files[_TEXTS])
+            index = cls(role=saved["role"], threads=threads)
+            index.texts = saved["texts"]
+            index._featurizer = Featurizer.among(files, index._threads, encoder)
+            if _VECTORS in files:
+                index._vectors = [safetensors.numpy.load(files[_VECTORS])["vectors"]]
+        return index
 
+    def _all_vectors(self) -> Floats | None:
+        if len(self._vectors) > 1:
+            self._vectors = [np.concatenate(self._vectors)]
+        return self._vectors[0] if self._vectors else None
 
-def top_columns(scores: Floats, count: int) -> Ints:
-    """Each row's `count` highest columns, in no order."""
-    count = min(count, scores.shape[1])
-    return np.argpartition(scores, -count, axis=1)[:, -count:]
-
-
-def sparse_product(left: Sparse, right: Sparse) -> Floats:
-    """`left @ right` as a dense array, for two CSR arrays."""
-    # For one row, SciPy's general product spends longer on the result's structure than on its values.
-    found: Floats = (left.data @ right[left.indices])[None] if left.shape[0] == 1 else (left @ right).toarray()
-    return found
-
-
-def dense_product(left: Floats, right: Floats, threads: int = 1) -> Floats:
-    """`left @ right.T`. One question's products stay off BLAS's threads, which would spin on afterwards and slow the
-    encoder for the next; a long `right` is shared among `threads` that sleep."""
-    if len(left) > 2:
-        return left @ right.T
-    count = min(threads, len(right) // _THREAD_ROWS)
-    if count < 2:
-        return np.ascontiguousarray(np.vecdot(right[:, None], left).T)
-    first, *others = np.array_split(right, count)
-    rest = _pool(os.getpid()).map(partial(dense_product, left), others)
-    return np.concatenate([dense_product(left, first), *rest], axis=1)
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork has none of its parent's threads."""
-    return ThreadPoolExecutor()
+    def _shortlist(self, featurizer: Featurizer, asked: list[str], size: int) -> tuple[Ints, Ints, Floats]:
+        if self._collection is None:
+            words = [featurizer.segmenter.words(text) for text in self.texts]
+            self._collection = Collection.of_words(words, self._all_vectors(), idf_power=1)
+        queries = featurizer.features(asked)
+        blocks = [(a, b, fused(cosines)) for a, b, cosines in self._collection.candidates(queries, size, self._threads)]
+        left, right, scores = map(np.concatenate, zip(*blocks, strict=True))
+        has_words = (np.diff(queries.counts.indptr)[left] > 0) & (np.diff(self._collection.grams.indptr)[right] > 0)
+        is_kept = has_words & (scores > 0)
+        return left[is_kept], right[is_kept], scores[is_kept].clip(max=1)
 
 
-def pack_sparse(name: str, array: Sparse) -> Named:
-    return {f"{name}.{part}": np.asarray(getattr(array, part)) for part in ("data", "indices", "indptr", "shape")}
-
-
-def unpack_sparse(name: str, arrays: Named) -> Sparse:
-    from scipy.sparse import csr_array
-
-    found = csr_array(
-        tuple(arrays[f"{name}.{part}"] for part in ("data", "indices", "indptr")), tuple(arrays[f"{name}.shape"])
-    )
-    found.check_format()
-    return found
+def _checked(texts: Iterable[str], what: str) -> list[str]:
+    if isinstance(texts, str):
+        raise InputError(f"{what} is one string; give a list of them")
+    return plain_texts(texts, what, {})

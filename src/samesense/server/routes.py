@@ -71,7 +71,7 @@ def _add_scoring(app: FastAPI, served: Served, workers: Workers, questions: Coun
         matcher = current_matcher()
         schemas.check_work(request.pairs)
         scores = await workers.run(connection, lambda: matcher.score(request.pairs))
-        predictions = matcher.decide(scores) if matcher.task in ("paraphrase", "classify") else None
+        predictions = matcher.decide(scores) if matcher.kind.predicts_labels else None
         return schemas.ScoreReply(scores=scores.tolist(), predictions=predictions)
 
     @app.post("/rank")
@@ -93,12 +93,12 @@ def _add_scoring(app: FastAPI, served: Served, workers: Workers, questions: Coun
         results = [
             schemas.RerankResult(
                 index=hit.index,
-                relevance_score=matcher.shares(hit.score),
+                relevance_score=matcher.normalized(hit.score),
                 document=schemas.Document(text=hit.text) if request.return_documents else None,
             )
             for hit in await workers.run(connection, lambda: matcher.rank(request.query, texts, request.top_n))
         ]
-        return schemas.RerankReply(id=str(uuid4()), model=matcher.config["net"], results=results)
+        return schemas.RerankReply(id=str(uuid4()), model=matcher.saved.net, results=results)
 
     @app.post("/ask")
     async def ask(request: schemas.AskRequest, connection: Request) -> Reply:

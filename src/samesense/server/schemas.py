@@ -7,7 +7,7 @@ from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 from starlette.exceptions import HTTPException
 
 from samesense.data.labels import Label
-from samesense.matching.matcher import Hit
+from samesense.search.hits import Hit
 from samesense.tables.table import LONGEST_TEXT
 
 MOST_BYTES = 1 << 20

@@ -10,6 +10,7 @@ from samesense.errors import InputError, quote
 from samesense.tables.cells import as_number, as_yes_no
 from samesense.tables.headers import ROLES, header_key, is_id, side_of
 from samesense.tables.table import COLUMN_OPTIONS, ReadOptions, Table
+from samesense.tasks import Task
 
 Roles = dict[str, int]
 """Column numbers by role: `left` and `right`, perhaps with `label` or `negative`; or `text` and `group`."""
@@ -63,6 +64,12 @@ class Column:
     def is_classes(self) -> bool:
         few = len(self.values) <= min(50, max(self.values.total() / 3, min(3, self.values.total() - 1)))
         return few and all(len(value) <= 30 for value, _ in self.sample)
+
+    def suits(self, task: Task) -> bool:
+        """As the task's labels."""
+        if task.has_grades:
+            return self.is_numeric and not self.is_yes_no
+        return not self.is_value if task.has_classes else self.is_yes_no
 
 
 class Chooser:
@@ -177,26 +184,23 @@ class Chooser:
             raise self.refuse(f"cannot tell the {role} column among", None, f"name it with --{role}")
         return True
 
-    def take_label(self, task: str | None) -> None:
+    def take_label(self, task: Task | None) -> None:
         free = [column for column in self.free() if column.values or column.key in ROLES["label"]]
         candidates = self.named("label") or [column for column in free if column.is_value or column.is_classes]
         if len(candidates) > 1 and task:
-            wanted = {"grade": (False, True), "classify": (False, False)}.get(task, (True, False))
-            candidates = [
-                c for c in candidates if (c.is_yes_no, c.is_numeric and not c.is_yes_no) == wanted
-            ] or candidates
+            candidates = [column for column in candidates if column.suits(task)] or candidates
         if len(candidates) > 1:
             raise self.refuse("the label could be any of", candidates, "name one with --label")
         self.take("label", candidates)
-        if "label" not in self.roles and free and task != "rank":
+        if "label" not in self.roles and free and not (task and task.ranks):
             way_out = "name one with --label, or give --task rank if every row is a matching pair"
             raise self.refuse("no label column among", None, way_out)
 
 
-def example_roles(table: Table, options: ReadOptions, task: str | None, remembered: Mapping[str, str]) -> Roles:
+def example_roles(table: Table, options: ReadOptions, task: Task | None, remembered: Mapping[str, str]) -> Roles:
     """For training and evaluating. `remembered` holds the column names that a model was trained on."""
     chooser = Chooser(table, options, remembered)
-    if (task != "rank" or "group" in chooser.roles or chooser.named("group")) and chooser.take_groups():
+    if (not (task and task.ranks) or "group" in chooser.roles or chooser.named("group")) and chooser.take_groups():
         return chooser.roles
     chooser.take_named_sides()
     chooser.take_sides(triples="label" not in chooser.roles)

@@ -1,12 +1,13 @@
 """Pairs of encoded texts to batches with little padding."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from math import isqrt, sqrt
 
 import numpy as np
 
 from samesense.arrays import Floats, Ints, Named
+from samesense.text.segmenter import Words
 from samesense.text.vocabulary import Corpus
 
 MOST_CELLS = 1024 * 1024
@@ -57,12 +58,11 @@ class Limits:
         }
 
 
-def canonical_order(corpus: Corpus, left: Ints, right: Ints) -> tuple[Ints, Ints]:
+def canonical_order(words: Sequence[Words], lengths: Ints, left: Ints, right: Ints) -> tuple[Ints, Ints]:
     """Each pair with its shorter text on the left, or with the one that sorts first where they are equally long."""
-    excess = corpus.lengths[left] - corpus.lengths[right]
+    excess = lengths[left] - lengths[right]
     swap = excess > 0
     tied = np.flatnonzero(excess == 0)
-    words = corpus.words
     swap[tied] = [words[a] > words[b] for a, b in zip(left[tied].tolist(), right[tied].tolist(), strict=True)]
     return np.where(swap, right, left), np.where(swap, left, right)
 

@@ -13,6 +13,7 @@ import regex
 from samesense.arrays import Bools, Ints
 from samesense.errors import InputError, listing, quote
 from samesense.text.folding import Folding
+from samesense.text.remembering import Remembered
 from samesense.text.scripts import HAN, one_spelling_of_account, simplified_forms
 from samesense.text.signs import MINUS, fold_case, is_ordinary, mark_signs
 
@@ -40,21 +41,9 @@ _ASCII_TOKEN = re.compile(_SPACED.format(letter="[A-Za-z]", any_letter="[A-Za-z]
 _NO_SPACE = re.compile(rf"(?<=[{HAN}(\[$−]) | (?=[{HAN},.;:!?%)\]]|n't\b|'(?:s|re|ve|ll|d|m)\b)")
 
 
-class _Remembered(dict[str, Words]):
-    """What a function gave for short strings. It forgets everything when it is full."""
-
-    _LONGEST, _MOST = 32, 1 << 17
-
-    def __init__(self, work: Callable[[str], Words]) -> None:
-        self._work = work
-
-    def __missing__(self, key: str) -> Words:
-        found = self._work(key)
-        if len(key) <= self._LONGEST:
-            if len(self) >= self._MOST:
-                self.clear()
-            self[key] = found
-        return found
+def without_spaces(words: Words) -> Words:
+    """A text that is kept as written has its spaces among its words."""
+    return tuple(word for word in words if word != SPACE)
 
 
 class Segmenter:
@@ -81,8 +70,8 @@ class Segmenter:
         meaningful = sorted(sign for sign in self._dropped if sign in _MEANINGFUL or sign.isnumeric())
         if meaningful:
             raise InputError(f"{listing(map(quote, meaningful))} would change a text's meaning; take it out of dropped")
-        self._between_spaces = _Remembered(self._without_context).__getitem__
-        self._kept_cached = _Remembered(self._kept).__getitem__
+        self._between_spaces = Remembered(self._without_context).__getitem__
+        self._kept_cached = Remembered(self._kept).__getitem__
         self._synonyms = self._index_synonyms(synonyms)
 
     @property
@@ -118,6 +107,10 @@ class Segmenter:
         given = np.array([places.setdefault(text, len(places)) for text in texts], np.intp)
         distinct, merged = self._merge(places)
         return distinct, np.array(merged, np.intp)[given]
+
+    def identities(self, texts: Sequence[Words]) -> Sequence[Words]:
+        """The words by which a text is recognised again, as in a model's record of its training pairs."""
+        return texts
 
     def are_equal(self, texts: Sequence[Words], left: Ints, right: Ints) -> Bools:
         """For pairs of places among texts that `distinct` gave."""

@@ -30,10 +30,12 @@ class WrittenSegmenter(Segmenter):
     def joined(self, words: Words) -> str:
         return " ".join("".join(words).split())
 
+    def identities(self, texts: Sequence[Words]) -> Sequence[Words]:
+        return [self.plain.words(self.joined(text)) for text in texts]
+
     def are_equal(self, texts: Sequence[Words], left: Ints, right: Ints) -> Bools:
-        _, ids = self.plain.distinct(self.joined(texts[at]) for at in np.concatenate([left, right]).tolist())
-        equal: Bools = ids[: len(left)] == ids[len(left) :]
-        return equal
+        identities = self.identities(texts)
+        return np.array([identities[a] == identities[b] for a, b in zip(left.tolist(), right.tolist(), strict=True)])
 
     def _split(self, text: str) -> Words:
         words: list[str] = []

@@ -41,7 +41,7 @@ class Corpus:
     positions: Ints
     starts: Ints
     lengths: Ints
-    blurred: Ints | None = None
+    unknown_hashes: Ints | None = None
     """For a text with a pretrained tokenizer's unknown token, a hash of its tokens; zero for the others."""
 
     def arrays(self, texts: Ints, longest: Ints | int | None) -> Named:

@@ -7,15 +7,14 @@ import numpy as np
 from samesense.data.examples import Examples
 from samesense.data.pairs import Grouped, Pairs
 from samesense.errors import counted
-from samesense.tasks import TASKS
 
 log = logging.getLogger(__name__)
 
 
 def note_conflicts(examples: Examples, pairs: Pairs | Grouped) -> None:
-    if isinstance(pairs, Grouped) or examples.labels.task == "grade":
+    if isinstance(pairs, Grouped) or examples.labels.kind.has_grades:
         return
-    codes = pairs.codes(symmetric=TASKS[examples.labels.task].symmetric)
+    codes = pairs.codes(symmetric=examples.labels.kind.symmetric)
     order = np.lexsort((pairs.targets, codes))
     disputed = np.unique(codes[order][1:][(np.diff(codes[order]) == 0) & (np.diff(pairs.targets[order]) != 0)])
     if len(disputed):
@@ -25,7 +24,7 @@ def note_conflicts(examples: Examples, pairs: Pairs | Grouped) -> None:
 
 def suggest_ranking(examples: Examples, pairs: Pairs | Grouped) -> None:
     """Questions with candidate answers look like paraphrase data, except that one side repeats and the sides differ."""
-    if isinstance(pairs, Grouped) or examples.labels.task != "paraphrase":
+    if isinstance(pairs, Grouped) or not examples.labels.kind.is_equivalence:
         return
     left, right = np.unique(pairs.left), np.unique(pairs.right)
     fewer = min(len(left), len(right))

@@ -14,13 +14,13 @@ _MOST_MIXED = 6000
 
 def _fit(task: Task, outputs: Floats, targets: Floats) -> tuple[Floats, float]:
     """The log of the slope and the offset, and the mean cross-entropy that they leave."""
-    wanted = np.eye(outputs.shape[1])[targets.astype(int)] if task.loss == "softmax" else np.c_[1 - targets, targets]
+    wanted = np.eye(outputs.shape[1])[targets.astype(int)] if task.has_classes else np.c_[1 - targets, targets]
     # As in Platt's method, targets stop short of certainty, or separable dev data would give an endless slope.
     wanted = wanted + (1 / wanted.shape[1] - wanted) * 2 / (len(targets) + 2)
 
     def loss(numbers: Floats) -> float:
         logits = outputs.astype(np.float64) * np.exp(numbers[0]) + numbers[1]
-        logits = logits if task.loss == "softmax" else np.c_[np.zeros(len(logits)), logits]
+        logits = logits if task.has_classes else np.c_[np.zeros(len(logits)), logits]
         return float((wanted * (np.logaddexp.reduce(logits, axis=1, keepdims=True) - logits)).sum(axis=1).mean())
 
     found = optimize.minimize(loss, [0.0, 0.0], bounds=[(-5, 4), (None, None)])
@@ -41,8 +41,8 @@ def choose_mix(task: Task, branches: Floats, targets: Floats) -> float:
 def calibrate(task: Task, outputs: Floats, targets: Floats) -> Calibration:
     """Platt scaling for one output, temperature scaling for classes. The slope stays positive, so order is kept."""
     (log_slope, offset), _ = _fit(task, outputs, targets)
-    scaled = Calibration(float(np.exp(log_slope)), 0.0 if task.loss == "softmax" else float(offset))
-    if task.name != "paraphrase":
+    scaled = Calibration(float(np.exp(log_slope)), 0.0 if task.has_classes else float(offset))
+    if not task.is_equivalence:
         return scaled
     return Calibration(scaled.slope, scaled.offset, _threshold(scaled.apply(outputs), targets))
 

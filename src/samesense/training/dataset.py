@@ -20,6 +20,7 @@ from samesense.errors import InputError, counted, listing, quote
 from samesense.matching.matcher import Matcher
 from samesense.tables.formats import Source
 from samesense.tables.table import ReadOptions
+from samesense.tasks import Task
 from samesense.text.packing import Packed, fingerprints
 from samesense.text.segmenter import Segmenter
 from samesense.training import audit
@@ -39,7 +40,7 @@ class Dataset:
     train: Pairs | Grouped
     dev: Pairs
     spellings: list[str] = field(default_factory=list)
-    """Each text as the file wrote it, if a teacher is to read them."""
+    """Each text as the file wrote it, if a teacher or a pretrained model is to read them."""
     taught: Pairs | None = None
     """Pairs with a teacher's targets, which training takes in place of `train`."""
     starts: dict[object, Any] = field(default_factory=dict)
@@ -49,11 +50,16 @@ class Dataset:
         """About how many pairs one epoch trains on."""
         if self.taught or isinstance(self.train, Grouped):
             return len(self.taught) if self.taught else 4 * len(self.train)
-        return int(self.train.targets.sum()) * (1 + negatives) if self.labels.task == "rank" else len(self.train)
+        return int(self.train.targets.sum()) * (1 + negatives) if self.labels.kind.ranks else len(self.train)
 
     def word_counts(self) -> Counter[str]:
         """How many training texts hold each word."""
         return self.words.counts(self.train.distinct_texts())
+
+    def read_by(self, segmenter: Segmenter) -> "Dataset":
+        """The same examples in another segmenter's words."""
+        words = Packed.of([segmenter.words(text) for text in self.spellings])
+        return replace(self, segmenter=segmenter, words=words, starts={})
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(fingerprints(self.words).tobytes())
@@ -65,7 +71,7 @@ class Dataset:
 def load_dataset(
     source: Source,
     dev_source: Source | None,
-    task: str | None,
+    task: Task | None,
     options: ReadOptions,
     segmenter: Segmenter,
     seed: int,
@@ -74,11 +80,9 @@ def load_dataset(
     spellings: bool = False,
 ) -> Dataset:
     """With `init`, the data has to fit that model's labels, and held-out pairs that it has seen do not count."""
-    if init and task not in (None, init.task):
-        raise InputError(f"the task of the --init model is {init.task}, not {task}; leave out --task")
-    known: dict[str, Any] = (
-        {"labels": Labels(**init.config["labels"]), "remembered": init.config["columns"]} if init else {}
-    )
+    if init and task not in (None, init.kind):
+        raise InputError(f"the task of the --init model is {init.task}, not {task and task.name}; leave out --task")
+    known: dict[str, Any] = {"labels": init.saved.labels, "remembered": init.saved.columns} if init else {}
     examples = read_examples(source, options, task=task, **known)
     labels, rows = examples.labels, len(examples.numbers)
     if rows < FEWEST_ROWS:
@@ -100,11 +104,11 @@ def load_dataset(
     try:
         if dev_examples:
             dev = _rescaled(dev_examples.index(ids[len(examples.texts) :]), labels)
-            note_overlap(dev_examples, dev, words, np.concatenate([seen, example_hashes(train, words, labels.task)]))
+            note_overlap(dev_examples, dev, words, np.concatenate([seen, example_hashes(train, words, labels.kind)]))
         else:
             total, rng = len(train), np.random.default_rng(seed)
-            old = np.isin(example_hashes(train, words, labels.task), seen) if init else np.zeros(total, bool)
-            train, dev = _hold_out_new(train, old, labels.task, rng) if old.any() else hold_out(train, labels.task, rng)
+            old = np.isin(example_hashes(train, words, labels.kind), seen) if init else np.zeros(total, bool)
+            train, dev = _hold_out_new(train, old, labels.kind, rng) if old.any() else hold_out(train, labels.kind, rng)
             unit, unused = "pair" if isinstance(train, Pairs) else "text", total - len(train) - len(dev)
             touching = f"; {unused:,} more touch them and stay out of training" if unused else ""
             log.info("dev: held out %s%s", counted(len(dev), unit), touching)
@@ -118,7 +122,7 @@ def load_dataset(
 
 
 def _hold_out_new(
-    examples: Pairs | Grouped, old: Bools, task: str, rng: Generator
+    examples: Pairs | Grouped, old: Bools, task: Task, rng: Generator
 ) -> tuple[Pairs | Grouped, Pairs | Grouped]:
     """Dev data from the examples that the model being trained further has not seen."""
     if np.count_nonzero(~old) < FEWEST_ROWS:
@@ -132,14 +136,14 @@ def _hold_out_new(
 
 def _describe(examples: Examples) -> str:
     labels = examples.labels
-    if labels.task == "grade":
+    if labels.kind.has_grades:
         return f", from {labels.low:g} to {labels.high:g}"
-    if labels.task == "classify":
+    if labels.kind.has_classes:
         return f", into {listing(map(quote, labels.names))}"
     return f", where {quote(labels.names[1])} is a match" if examples.shape == "labelled pairs" else ""
 
 
 def _rescaled(examples: Pairs | Grouped, labels: Labels) -> Pairs | Grouped:
-    if isinstance(examples, Grouped) or labels.task != "grade":
+    if isinstance(examples, Grouped) or not labels.kind.has_grades:
         return examples
     return replace(examples, targets=((examples.targets - labels.low) / (labels.high - labels.low)).clip(0, 1))

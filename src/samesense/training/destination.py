@@ -44,7 +44,7 @@ class Destination:
 
     def save(self, matcher: Matcher) -> None:
         """Raises KeyboardInterrupt again for a run that Ctrl-C cut short."""
-        if matcher.config["training"]["finished"]:
+        if matcher.saved.training.finished:
             self._processes.first(lambda: self._save_finished(matcher))
             return
         if not self._processes.rank:
@@ -66,27 +66,27 @@ class Destination:
     def _finished(self, run: str, threads: int | None) -> Matcher | None:
         if not self.resume or self.overwrite or not (self.folder / MANIFEST).exists():
             return None
-        saved = load(self.folder, threads=threads)
-        if saved.config["training"].get("run") != run:
+        earlier = load(self.folder, threads=threads)
+        if earlier.saved.training.run != run:
             raise InputError(f"{self.folder}: is from other data or settings; repeat those, or add --overwrite")
-        if self._checkpoint.exists() or not saved.config["training"]["finished"]:
+        if self._checkpoint.exists() or not earlier.saved.training.finished:
             return None
         log.info("%s: this run had already finished", self.folder)
-        return saved
+        return earlier
 
     def _save_finished(self, matcher: Matcher) -> None:
         matcher.save(self.folder, overwrite=self.overwrite or self.resume)
         log.info("saved to %s", self.folder)
         self._checkpoint.unlink(missing_ok=True)
         spare = self._beside("unfinished")
-        if _unfinished_run(spare) == matcher.config["training"]["run"]:
+        if _unfinished_run(spare) == matcher.saved.training.run:
             with suppress(InputError, OSError):  # it stays if the user has put anything there
                 check_destination(spare, overwrite=True)
                 shutil.rmtree(spare)
 
     def _save_unfinished(self, matcher: Matcher) -> None:
         """A half-trained model replaces nothing but an earlier state of its own run."""
-        run = matcher.config["training"]["run"]
+        run = matcher.saved.training.run
         if not (self.folder / MANIFEST).exists() or _unfinished_run(self.folder) == run:
             matcher.save(self.folder, overwrite=True)
             log.warning("saved the unfinished model to %s", self.folder)
@@ -100,7 +100,7 @@ class Destination:
 def _unfinished_run(folder: Path) -> str | None:
     """The run whose half-trained model the folder holds, if that is what it holds."""
     try:
-        training = read_config(folder)["training"]
+        training = read_config(folder).training
     except InputError:
         return None
-    return None if training["finished"] else str(training["run"])
+    return None if training.finished else training.run

@@ -8,14 +8,14 @@ from pathlib import Path
 
 import torch
 
+from samesense.encoders.conversion import refuse_too_large
+from samesense.encoders.hub import Pretrained
 from samesense.errors import InputError, quote
 from samesense.matching.matcher import Matcher, as_matcher
 from samesense.nets.base import Net
 from samesense.nets.catalogue import DEFAULT, find_net
 from samesense.nets.settings import FEW_PAIRS, OF_TRAINING_ALONE, Settings, VectorSettings
 from samesense.runtime.threads import usable_threads
-from samesense.tasks import TASKS
-from samesense.training.hub import Pretrained
 from samesense.training.loop.distributed import Processes
 
 Folder = str | PathLike[str]
@@ -35,6 +35,11 @@ class Plan:
     vectors: Path | None
     pretrained: Pretrained | None
     init: Matcher | None
+
+    @property
+    def reads_as_written(self) -> bool:
+        """Whether the net has a pretrained tokenizer."""
+        return self.net_class.vocabulary == "subwords"
 
     def identity(self) -> list[object]:
         """All that decides the model, except the number of epochs."""
@@ -69,16 +74,16 @@ def make_plan(
         raise InputError(f"--epochs is {epochs}; give 1 or more")
     if not 0 <= seed < 2**32:
         raise InputError(f"--seed is {seed}; give a number from 0 to {2**32 - 1}")
-    if sum(start is not None for start in (vectors, pretrained, init)) > 1:
+    if sum(given is not None for given in (vectors, pretrained, init)) > 1:
         raise InputError("--vectors, --pretrained and --init each say where the net starts; give one of them")
-    saved, processes = as_matcher(init, threads), processes or Processes()
-    name, net_class = find_net(net or (saved.config["net"] if saved else DEFAULT))
+    start, processes = as_matcher(init, threads), processes or Processes()
+    name, net_class = find_net(net or (start.saved.net if start else DEFAULT))
     has_vectors = issubclass(net_class.settings_class, VectorSettings)
-    if saved:
-        chosen = _further_settings(name, net_class, settings or {}, saved)
+    if start:
+        chosen = _further_settings(name, net_class, settings or {}, start)
     else:
         chosen = net_class.settings_class.parse(settings or {})
-    if net_class.vocabulary == "subwords" and not (pretrained or saved):
+    if net_class.vocabulary == "subwords" and not (pretrained or start):
         raise InputError(f"{name} fine-tunes a pretrained model; name one with --pretrained")
     if not has_vectors and (vectors or (pretrained and net_class.vocabulary != "subwords")):
         option = "--vectors" if vectors else "--pretrained"
@@ -93,15 +98,22 @@ def make_plan(
         device=_device(device, processes),
         processes=processes,
         vectors=None if vectors is None else Path(vectors),
-        pretrained=None if pretrained is None else Pretrained.fetch(fspath(pretrained), "--pretrained"),
-        init=saved,
+        pretrained=None if pretrained is None else _fetched(pretrained, net_class),
+        init=start,
     )
 
 
-def _further_settings(name: str, net_class: type[Net], changes: Mapping[str, object], saved: Matcher) -> Settings:
-    if name != saved.config["net"]:
-        raise InputError(f"--init holds the net {saved.config['net']}, not {name}; leave out --net, or use --teacher")
-    before = net_class.settings_class.of_saved(saved.config["settings"], symmetric=TASKS[saved.task].symmetric)
+def _fetched(name: Folder, net_class: type[Net]) -> Pretrained:
+    pretrained = Pretrained.fetch(fspath(name), "--pretrained")
+    if net_class.vocabulary == "subwords":  # the export would fail only after all the training
+        refuse_too_large(pretrained)
+    return pretrained
+
+
+def _further_settings(name: str, net_class: type[Net], changes: Mapping[str, object], start: Matcher) -> Settings:
+    if name != start.saved.net:
+        raise InputError(f"--init holds the net {start.saved.net}, not {name}; leave out --net, or use --teacher")
+    before = net_class.settings_class.of_saved(start.saved.settings, symmetric=start.kind.symmetric)
     after = net_class.settings_class.parse({**before.model_dump(), **changes})
     for key in changes.keys() - OF_TRAINING_ALONE:
         if getattr(before, key) != getattr(after, key):

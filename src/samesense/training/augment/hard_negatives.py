@@ -12,9 +12,10 @@ from samesense.data.examples import read_examples
 from samesense.data.pairs import Pairs, split_codes
 from samesense.data.sampling import Ranking
 from samesense.errors import InputError, counted
-from samesense.search.index import top_columns
+from samesense.search.collection import top_columns
 from samesense.tables.formats import Source
 from samesense.tables.table import ReadOptions
+from samesense.tasks import RANK
 from samesense.text.segmenter import Segmenter
 from samesense.training.starts.vectors import text_vectors
 
@@ -66,7 +67,7 @@ def hard_negatives(
     check_band(band)
     if count < 1:
         raise InputError(f"count is {count}; give 1 or more")
-    examples, segmenter = read_examples(pairs, options, task="rank"), Segmenter()
+    examples, segmenter = read_examples(pairs, options, task=RANK), Segmenter()
     words, ids = segmenter.distinct(examples.texts)
     given = examples.index(ids)
     assert isinstance(given, Pairs)

@@ -43,10 +43,10 @@ class Objective:
     def __init__(self, task: Task, examples: Pairs | Grouped, settings: Settings, taught: Pairs | None = None) -> None:
         """A teacher's targets are probabilities, so with `taught` pairs a ranking too is learned a pair at a time."""
         self.task, self.settings = task, settings
-        self.ranks = task.loss == "hinge" and not taught
+        self.ranks = task.ranks and not taught
         self.examples = taught or (Ranking(examples) if self.ranks and isinstance(examples, Pairs) else examples)
         self._chains = None
-        if settings.transitive and task.name == "paraphrase" and not taught and isinstance(examples, Pairs):
+        if settings.transitive and task.is_equivalence and not taught and isinstance(examples, Pairs):
             self._chains = Chains(examples)
 
     def labelled(self, rng: Generator) -> Pairs:
@@ -77,6 +77,6 @@ class Objective:
                 return -scores.log_softmax(1)[:, 0].sum()
             return (1 + scores[:, 1:] - scores[:, :1]).relu().mean(dim=1).sum()
         wanted = torch.from_numpy(targets).float().to(outputs.device)
-        if self.task.loss == "softmax":
+        if self.task.has_classes:
             return functional.cross_entropy(outputs, wanted.long() if wanted.dim() == 1 else wanted, reduction="sum")
         return functional.binary_cross_entropy_with_logits(outputs[:, 0], wanted, reduction="sum")

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from samesense.arrays import Ints, Named
 from samesense.errors import InputError
+from samesense.log import progress
 from samesense.nets.base import Net
 from samesense.nets.layers.embedding import Lookup
 from samesense.text.vocabulary import Corpus
@@ -20,7 +21,6 @@ from samesense.training.augment.adversary import with_adversary
 from samesense.training.loop.checkpoint import Checkpoint
 from samesense.training.loop.forward import run_branches, uses_bf16
 from samesense.training.loop.objectives import Objective
-from samesense.training.loop.progress import epoch_bar
 from samesense.training.loop.threads import is_statistic, lanes, may_use_lanes
 from samesense.training.plan import Plan
 
@@ -149,7 +149,10 @@ class Trainer:
             return with_adversary(net, lambda: plain_loss(net, arrays, rows), self.settings)
 
         title = f"{self.plan.net} epoch {number}"
-        with epoch_bar(title, epoch.right.size) as advance, lanes(self.net, count, threads, loss, own_rng) as gradient:
+        with (
+            progress(title, epoch.right.size, "pairs") as advance,
+            lanes(self.net, count, threads, loss, own_rng) as gradient,
+        ):
             for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
                 own = processes.share(rows)
                 if not isfinite(total := total + processes.add_up(gradient(own) if len(own) else 0.0, self._tuned)):

@@ -2,25 +2,33 @@
 
 import logging
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from math import isqrt
 from typing import Any
 
 import numpy as np
+import onnx
 import torch
 from torch import Tensor
 
+from samesense.encoders.conversion import Tokenizing
+from samesense.encoders.hub import Pretrained
+from samesense.encoders.transformer import GRAPH as TRANSFORMER_GRAPH
+from samesense.encoders.transformer import HUB_TOKENIZER, Transformer, open_tokenizer
 from samesense.errors import InputError, counted
-from samesense.matching.matcher import GRAPH, Matcher
+from samesense.export.int8 import named_weights
+from samesense.export.tracing import TRACED_PREFIX
+from samesense.matching.cross_encoder import NAMES, CrossEncoderScorer
+from samesense.matching.matcher import Matcher
+from samesense.matching.scorers import FORMAT_1_TOKENIZER, GRAPH, NetScorer
 from samesense.nets.base import Net, Sizes
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.settings import Settings, VectorSettings
-from samesense.tasks import TASKS
+from samesense.store import Files
 from samesense.text.subwords import Subwords
 from samesense.text.vocabulary import Corpus, Vocabulary
 from samesense.training.dataset import Dataset
 from samesense.training.export import exported_weights
-from samesense.training.hub import Pretrained
 from samesense.training.plan import Plan
 from samesense.training.starts.vectors import common_entries, starting_vectors
 
@@ -35,13 +43,14 @@ class Built:
     sizes: Sizes
     vocabulary: Vocabulary | Subwords
     corpus: Corpus
+    tokenizer_files: Files = field(default_factory=dict)
 
 
 def build_net(data: Dataset, plan: Plan) -> Built:
     torch.manual_seed(plan.seed)
     if plan.init:
         built = _from_saved(data, plan, plan.init)
-    elif plan.pretrained and plan.net_class.vocabulary == "subwords":
+    elif plan.pretrained and plan.reads_as_written:
         built = _from_pretrained(data, plan, plan.pretrained)
     else:
         built = _new(data, plan)
@@ -64,15 +73,15 @@ def _note_cuts(data: Dataset, built: Built, net: str) -> None:
 def _sizes(data: Dataset, corpus: Corpus, **given: Any) -> Sizes:
     return Sizes(
         usual_length=max(1, int(np.ceil(np.percentile(corpus.lengths[data.train.distinct_texts()], 99)))),
-        outputs=len(data.labels.names) if data.labels.task == "classify" else 1,
-        symmetric=TASKS[data.labels.task].symmetric,
+        outputs=data.labels.outputs,
+        symmetric=data.labels.kind.symmetric,
         **given,
     )
 
 
 def _new(data: Dataset, plan: Plan) -> Built:
     settings = plan.settings.suited_to(data.epoch_pairs(plan.settings.negatives), pretrained=bool(plan.pretrained))
-    if data.labels.task == "classify":
+    if data.labels.kind.has_classes:
         settings = settings.suited_to_classes(len(data.labels.names))
     start, spare = None, 0
     if isinstance(settings, VectorSettings):
@@ -93,41 +102,60 @@ def _new(data: Dataset, plan: Plan) -> Built:
 
 
 def _from_pretrained(data: Dataset, plan: Plan, pretrained: Pretrained) -> Built:
-    vocabulary = Subwords(pretrained.tokenizer()[0].to_str().encode(), data.segmenter.joined)
-    sizes = _sizes(data, corpus := vocabulary.encode(data.words))
-    model = pretrained.model(
-        "AutoModelForSequenceClassification", num_labels=sizes.outputs, ignore_mismatched_sizes=True
+    tokenizing = Tokenizing.of(pretrained, NAMES, texts=2)
+    vocabulary = Subwords(open_tokenizer(tokenizing.files, NAMES), data.segmenter.joined)
+    corpus = vocabulary.encode(data.words)
+    model = pretrained.torch_model(
+        "AutoModelForSequenceClassification", num_labels=data.labels.outputs, ignore_mismatched_sizes=True
     )
-    config = {key: value for key, value in model.config.to_dict().items() if key not in ("_name_or_path", "auto_map")}
-    sizes = replace(sizes, pretrained={"config": config, **pretrained.pair_form()})
+    sizes = _sizes(data, corpus, pretrained=tokenizing.description(model.config.to_dict()))
     net = plan.net_class(plan.settings, sizes)
     net.get_submodule("model").load_state_dict(model.state_dict())
-    return Built(net, plan.settings, sizes, vocabulary, corpus)
+    return Built(net, plan.settings, sizes, vocabulary, corpus, tokenizing.files)
 
 
-def _from_saved(data: Dataset, plan: Plan, saved: Matcher) -> Built:
-    """Words and characters that are new, and common enough, join the vocabulary."""
-    sizes, vocabulary = Sizes(**saved.config["sizes"]), saved.vocabulary
-    if isinstance(plan.settings, VectorSettings) and isinstance(vocabulary, Vocabulary):
-        words, characters = vocabulary.words, vocabulary.characters
-        found = common_entries(data.word_counts(), plan.settings)
-        new_words, new_characters = (
-            [entry for entry in new if entry not in known]
-            for new, known in zip(found, (set(words), set(characters)), strict=True)
-        )
-        vocabulary = Vocabulary(
-            words[: sizes.words] + new_words + words[sizes.words :],
-            characters + new_characters,
-            whole_words=vocabulary.whole_words,
-        )
-        sizes = replace(sizes, words=sizes.words + len(new_words), characters=sizes.characters + len(new_characters))
+def _from_saved(data: Dataset, plan: Plan, start: Matcher) -> Built:
+    sizes, scorer = Sizes(**start.saved.sizes), start.scorer
+    if isinstance(scorer, CrossEncoderScorer):
+        net = plan.net_class(plan.settings, sizes)
+        _load_transformer(net.get_submodule("model"), scorer.transformer)
+        corpus = scorer.subwords.encode(data.words)
+        return Built(net, plan.settings, sizes, scorer.subwords, corpus, scorer.transformer.tokenizer_files)
+    assert isinstance(scorer, NetScorer)
+    vocabulary = scorer.vocabulary
+    tokenizer_files = {}
+    if isinstance(vocabulary, Subwords):  # a transformer of format 1
+        tokenizer_files = {NAMES[HUB_TOKENIZER]: start.files[FORMAT_1_TOKENIZER]}
+    elif isinstance(plan.settings, VectorSettings):
+        vocabulary, sizes = _grown(vocabulary, sizes, data, plan.settings)
     net = plan.net_class(plan.settings, sizes)
-    _load(net, exported_weights(saved.files[GRAPH]))
-    return Built(net, plan.settings, sizes, vocabulary, vocabulary.encode(data.words))
+    _load(net, exported_weights(start.files[GRAPH]))
+    return Built(net, plan.settings, sizes, vocabulary, vocabulary.encode(data.words), tokenizer_files)
+
+
+def _grown(old: Vocabulary, sizes: Sizes, data: Dataset, settings: VectorSettings) -> tuple[Vocabulary, Sizes]:
+    """Words and characters that are new, and common enough, join the vocabulary. Spare words stay last."""
+    common_words, common_characters = common_entries(data.word_counts(), settings)
+    known_words, known_characters = set(old.words), set(old.characters)
+    new_words = [word for word in common_words if word not in known_words]
+    new_characters = [character for character in common_characters if character not in known_characters]
+    words = old.words[: sizes.words] + new_words + old.words[sizes.words :]
+    vocabulary = Vocabulary(words, old.characters + new_characters, whole_words=old.whole_words)
+    return vocabulary, replace(sizes, words=sizes.words + len(new_words), characters=len(vocabulary.characters))
 
 
 @torch.no_grad()
-def _load(net: Net, weights: Mapping[str, Tensor]) -> None:
+def _load_transformer(model: Any, saved: Transformer) -> None:
+    """Weights in int8 come back to within their rounding, which further training does not notice."""
+    weights = named_weights(onnx.load_from_string(saved.files[NAMES[TRANSFORMER_GRAPH]]))
+    own = model.state_dict()
+    renamed = {name.removeprefix(TRACED_PREFIX): array for name, array in weights.items()}
+    _load(model, {name: torch.tensor(array) for name, array in renamed.items() if name in own})
+    model.get_input_embeddings().weight[:] = torch.tensor(saved.token_vectors(slice(None)))
+
+
+@torch.no_grad()
+def _load(net: torch.nn.Module, weights: Mapping[str, Tensor]) -> None:
     """A table may have grown at its end. Parts that only training uses are in no graph, and start anew."""
     own = net.state_dict()
     for name, weight in weights.items():

@@ -5,16 +5,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from samesense.arrays import Floats
+from samesense.encoders.hub import Pretrained
 from samesense.text.scripts import is_han
-from samesense.text.subwords import Subwords
-from samesense.training.hub import Pretrained
+from samesense.text.subwords import HubTokenizer
 
 
 class TokenTable:
     def __init__(self, model: Pretrained) -> None:
-        self._tokenizer, _ = model.tokenizer()
-        self._subwords = Subwords(self._tokenizer.to_str().encode())
-        self._table: Floats = model.model().get_input_embeddings().weight.detach().numpy()
+        self._tokenizer = model.tokenizer()
+        self._subwords = HubTokenizer(self._tokenizer.to_str().encode())
+        self._table: Floats = model.torch_model().get_input_embeddings().weight.detach().numpy()
 
     def whole_words(self) -> list[str]:
         """The spaced words that are one token, in the table's order, which tends to put common ones first."""

@@ -16,6 +16,7 @@ import numpy as np
 from numpy.random import Generator
 
 from samesense.arrays import Floats, Ints
+from samesense.encoders.hub import Pretrained
 from samesense.errors import InputError, counted
 from samesense.nets.layers.embedding import SCALE
 from samesense.nets.settings import VectorSettings
@@ -23,7 +24,6 @@ from samesense.text.scripts import is_han
 from samesense.text.segmenter import Words
 from samesense.text.vocabulary import Vocabulary
 from samesense.training.dataset import Dataset
-from samesense.training.hub import Pretrained
 from samesense.training.plan import Plan
 from samesense.training.starts.token_table import TokenTable
 from samesense.training.starts.vector_files import read_vectors

@@ -1,0 +1,1 @@
+"""`dedupe`: groups of texts that say the same."""

@@ -1,0 +1,1 @@
+"""Models to ONNX graphs. Only `tracing` needs torch."""
