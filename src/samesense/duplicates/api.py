@@ -13,15 +13,25 @@ from samesense.duplicates.grouping import find_leaders
 from samesense.encoders.choice import EncoderChoice, choose_encoder
 from samesense.errors import InputError, counted
 from samesense.log import show_notes
+from samesense.matching.lookalikes.check import LookAlikeCheck
 from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.runtime.threads import usable_threads
 from samesense.search.features import Featurizer
 from samesense.tables.formats import Source
 from samesense.tables.inputs import read_texts
 from samesense.tables.table import ReadOptions
+from samesense.text.courtesies import without_courtesies
 from samesense.text.segmenter import Segmenter
 
 log = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class LookAlike:
+    index: int
+    """The other text's."""
+    difference: str
+    """Such as "opposite: enable / disable"."""
 
 
 @dataclass(frozen=True)
@@ -33,6 +43,8 @@ class Groups:
     """Numbered from 1, in order of first appearance."""
     representative: Ints
     """The index of the text that stands for the group. Every member matches that text itself."""
+    kept_apart: dict[int, LookAlike]
+    """By index, the texts that are similar enough to one of another group, but do not mean the same."""
 
 
 def dedupe(
@@ -41,6 +53,7 @@ def dedupe(
     encoder: EncoderChoice = "auto",
     matcher: Matcher | str | PathLike[str] | None = None,
     threshold: float | None = None,
+    merge_lookalikes: bool = False,
     float32: bool = False,
     threads: int | None = None,
     quiet: bool = False,
@@ -53,6 +66,7 @@ def dedupe(
         encoder: A hub name, a folder or an object with `encode`. "auto" goes by the language; None uses n-grams alone.
         matcher: A matcher, or its folder, that scores each similar pair.
         threshold: The least similarity, or with a matcher its least score, from 0 to 1.
+        merge_lookalikes: Also merge texts that differ by a number, a negation, an opposite, a name or their order.
         float32: Run the encoder in float32, not in int8.
         threads: Cores to use; by default all that are available.
         quiet: Print warnings only.
@@ -68,16 +82,35 @@ def dedupe(
         words, ids = segmenter.distinct(given)
         first_rows = np.unique(ids, return_index=True)[1]
         leaders: Ints = np.arange(len(words))
+        kept_apart: dict[int, LookAlike] = {}
         if len(words) > 1:
             distinct = [given[row] for row in first_rows.tolist()]
             featurizer = Featurizer(segmenter, choose_encoder(encoder, distinct, threads=cores, float32=float32))
-            check = DuplicateCheck(words, distinct, featurizer.vectors(distinct), reranker, threshold)
+            lookalikes = None if merge_lookalikes else LookAlikeCheck(segmenter)
+            compared = list(map(without_courtesies, distinct))
+            compared_words = [
+                old if core == text else segmenter.words(core)
+                for old, text, core in zip(words, distinct, compared, strict=True)
+            ]
+            check = DuplicateCheck(
+                compared_words, compared, featurizer.vectors(compared), reranker, threshold, lookalikes
+            )
             leaders = find_leaders(check, np.bincount(ids), cores)
+            kept_apart = _by_row(check.kept_apart, leaders, ids, first_rows)
         is_blank = np.array([not text for text in words], bool)[ids]  # blank rows are no duplicates of each other
         representative = np.where(is_blank, np.arange(len(given)), first_rows[leaders][ids])
         group = _numbered_by_first_row(representative)
         log.info("%s in %s", counted(len(given), "text"), counted(int(group.max(initial=0)), "group"))
-        return Groups(given, group, representative)
+        return Groups(given, group, representative, kept_apart)
+
+
+def _by_row(kept_apart: dict[int, tuple[int, str]], leaders: Ints, ids: Ints, first_rows: Ints) -> dict[int, LookAlike]:
+    by_text = {
+        text: LookAlike(int(first_rows[other]), reason)
+        for text, (other, reason) in kept_apart.items()
+        if leaders[text] != leaders[other]
+    }
+    return {row: by_text[text] for row, text in enumerate(ids.tolist()) if text in by_text}
 
 
 def _numbered_by_first_row(representative: Ints) -> Ints:

@@ -1,10 +1,12 @@
 """Which pairs of distinct texts are worth a look, and which of those are duplicates."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from samesense.arrays import Floats, Ints
+from samesense.matching.lookalikes.check import LookAlikeCheck
 from samesense.matching.matcher import Matcher
 from samesense.matching.rules import NEARLY_ONE
 from samesense.search.collection import Collection, fused
@@ -17,8 +19,6 @@ THRESHOLD = 0.85
 _LEAST_LEXICAL, _LEAST_FUSED = 0.2, 0.5
 _NEIGHBOURS = 10
 _IDF_POWER = 0.5  # at full strength, the more near-copies a text had, the less what they share would count
-_NEGATIONS = frozenset({"not", "n't", "no", "never", "cannot", "without", "cant", "dont", "wont", "didnt", "doesnt"})
-_CHINESE_NEGATIONS = frozenset("不没无未非")
 
 
 class DuplicateCheck:
@@ -29,12 +29,13 @@ class DuplicateCheck:
         vectors: Floats | None,
         matcher: Matcher | None,
         threshold: float | None,
+        lookalikes: LookAlikeCheck | None,
     ) -> None:
-        self.texts, self.matcher = texts, matcher
+        self.texts, self.matcher, self.lookalikes = texts, matcher, lookalikes
         self.collection = Collection.of_words(words, vectors, _IDF_POWER)
         self.threshold = threshold or THRESHOLD
-        kinds: dict[object, int] = {}
-        self._kind = np.array([kinds.setdefault(None if matcher else _facts(text), len(kinds)) for text in words])
+        self.kept_apart: dict[int, tuple[int, str]] = {}
+        """For a text that only the look-alike check kept from another: that other, and the reason."""
 
     def shortlist(self, threads: int) -> tuple[Ints, Ints]:
         return self.collection.neighbours(_NEIGHBOURS, threads)
@@ -45,8 +46,18 @@ class DuplicateCheck:
         if self.matcher:
             floor = _LEAST_LEXICAL if self.collection.vectors is None else _LEAST_FUSED
             scores = rerank(self._both_ways, (self.texts, self.texts), (left, right), scores, floor=floor)
-        is_close = (np.minimum(scores, NEARLY_ONE) >= self.threshold) & (self._kind[left] == self._kind[right])
-        return left[is_close], right[is_close], scores[is_close]
+        close = np.flatnonzero(np.minimum(scores, NEARLY_ONE) >= self.threshold)
+        same = close[
+            [self._mean_the_same(a, b) for a, b in zip(left[close].tolist(), right[close].tolist(), strict=True)]
+        ]
+        return left[same], right[same], scores[same]
+
+    def _mean_the_same(self, a: int, b: int) -> bool:
+        difference = self.lookalikes and self.lookalikes.between(self.texts[a], self.texts[b])
+        if difference:
+            self.kept_apart.setdefault(a, (b, str(difference)))
+            self.kept_apart.setdefault(b, (a, str(replace(difference, asked=difference.known, known=difference.asked))))
+        return not difference
 
     def _both_ways(self, left: Sequence[str], right: Sequence[str]) -> Floats:
         assert self.matcher
@@ -54,9 +65,3 @@ class DuplicateCheck:
         return (
             scores if self.matcher.kind.symmetric else np.minimum(scores, self.matcher.normalized_scores(right, left))
         )
-
-
-def _facts(words: Words) -> tuple[object, ...]:
-    """Similarity hardly notices a changed number or an added "not", so without a matcher these must agree."""
-    negated = not _NEGATIONS.isdisjoint(words) or not _CHINESE_NEGATIONS.isdisjoint("".join(words))
-    return negated, *sorted(word for word in words if word[-1].isdigit() or word == "−")

@@ -1,8 +1,7 @@
 """One net, from a dataset to the files of a saved model."""
 
 import logging
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 
@@ -34,7 +33,7 @@ from samesense.training.calibration import calibrate, choose_mix
 from samesense.training.dataset import Dataset
 from samesense.training.export import export
 from samesense.training.loop.checkpoint import Checkpoint
-from samesense.training.loop.forward import run_branches, run_net, uses_bf16
+from samesense.training.loop.forward import own_torch_state, run_branches, run_net, uses_bf16
 from samesense.training.loop.objectives import Objective
 from samesense.training.loop.trainer import History, Trainer
 from samesense.training.own_nets import check_own_net
@@ -66,7 +65,7 @@ class Fitted:
 
 def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None) -> Fitted:
     data = as_the_net_reads(data, plan)
-    with _own_torch_state(min(plan.threads, plan.net_class.useful_threads or plan.threads), plan.device):
+    with own_torch_state(min(plan.threads, plan.net_class.useful_threads or plan.threads), plan.device):
         built = build_net(data, plan)
         objective = Objective(data.labels.kind, data.train, built.settings, data.taught)
         if not plan.init:
@@ -91,18 +90,6 @@ def as_the_net_reads(data: Dataset, plan: Plan) -> Dataset:
     return data.read_by(
         WrittenSegmenter(dropped=plan.settings.dropped, dictionary=plain.dictionary, synonyms=plain.synonyms)
     )
-
-
-@contextmanager
-def _own_torch_state(threads: int, device: torch.device) -> Iterator[None]:
-    """The caller's random state, thread count and gradient mode are back as they were afterwards."""
-    before = torch.get_num_threads()
-    torch.set_num_threads(threads)
-    try:
-        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []), torch.enable_grad():
-            yield
-    finally:
-        torch.set_num_threads(before)
 
 
 @torch.no_grad()

@@ -1,5 +1,8 @@
 """A net's outputs for named arrays, on its device and in its precision."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 import torch
 from torch import Tensor
 
@@ -32,4 +35,20 @@ def uses_bf16(settings: Settings, device: torch.device) -> bool:
     """Only where it is native: emulated, it is slower than fp32."""
     if device.type == "cuda":
         return settings.bf16 and torch.cuda.is_bf16_supported(including_emulation=False)
-    return settings.bf16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    return settings.bf16 and has_native_bf16()
+
+
+def has_native_bf16() -> bool:
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+
+
+@contextmanager
+def own_torch_state(threads: int, device: torch.device) -> Iterator[None]:
+    """The caller's random state, thread count and gradient mode are back as they were afterwards."""
+    before = torch.get_num_threads()
+    torch.set_num_threads(threads)
+    try:
+        with torch.random.fork_rng(devices=[device] if device.type == "cuda" else []), torch.enable_grad():
+            yield
+    finally:
+        torch.set_num_threads(before)

@@ -1,0 +1,1 @@
+"""`match`: for each text of one collection, the best of another."""
