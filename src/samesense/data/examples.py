@@ -9,10 +9,11 @@ import numpy as np
 
 from samesense.arrays import Floats, Ints
 from samesense.data.labels import LabelColumn, Labels
+from samesense.data.lists import PAIR_ROLES, as_labelled_pairs
 from samesense.data.pairs import Grouped, Pairs
 from samesense.errors import InputError, counted, listing
 from samesense.tables.cells import label_key
-from samesense.tables.columns import Roles, example_roles
+from samesense.tables.columns import Roles, example_roles, layout
 from samesense.tables.formats import Source
 from samesense.tables.table import ReadOptions, Table, read_table
 from samesense.tasks import PARAPHRASE, RANK, Task
@@ -70,6 +71,11 @@ def read_examples(
     table = read_table(source, options)
     task = labels.kind if labels else task
     roles = example_roles(table, options, task, remembered or {})
+    described = layout(table, roles.items())
+    columns = {role: table.header[at] for role, at in roles.items() if table.header and table.header[at]}
+    unfolded = as_labelled_pairs(table, roles)
+    if unfolded is not None:
+        table, roles, task = unfolded, PAIR_ROLES, task or RANK
     text_roles = [role for role in ("text", "left", "right", "negative") if role in roles]
     if "label" in roles:
         text_roles = text_roles[:2]
@@ -92,8 +98,8 @@ def read_examples(
         name=table.name,
         shape=shape,
         labels=labels,
-        columns={role: table.header[at] for role, at in roles.items() if table.header and table.header[at]},
-        layout=", ".join(f"{role} {table.title(at)}" for role, at in sorted(roles.items(), key=lambda item: item[1])),
+        columns=columns,
+        layout=described,
         numbers=np.array(table.numbers)[rows],
         texts=[column[row] for column in texts for row in rows],
         targets=targets,
@@ -107,6 +113,10 @@ def _usable_rows(table: Table, roles: Roles, texts: list[list[str]]) -> Sequence
         - table.shifted
         for kind, columns in cells.items()
     }
+    if "label" in roles:
+        labels = list(map(str.strip, cells["label"][0]))
+        if "+" not in labels:  # as in the NLI sets, where it means that the annotators did not agree
+            skipped['the label "-"'] = {row for row, label in enumerate(labels) if label == "-"}
     for reason, rows in skipped.items():
         if rows:
             log.warning(

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from os import PathLike
 
 from samesense.errors import InputError, quote
-from samesense.tables.formats import read_lines
+from samesense.tables.decoding import read_lines
 
 
 def read_dictionary(source: str | PathLike[str] | Iterable[str]) -> list[str]:

@@ -2,13 +2,13 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import cached_property
 from itertools import islice
 
 from samesense.errors import InputError, quote
-from samesense.tables.cells import as_number, as_yes_no
-from samesense.tables.headers import ROLES, header_key, is_id, side_of
+from samesense.tables.cells import as_number, as_text, as_yes_no
+from samesense.tables.headers import NEGATIVES, ROLES, header_key, is_id, side_of
 from samesense.tables.table import COLUMN_OPTIONS, ReadOptions, Table
 from samesense.tasks import Task
 
@@ -77,9 +77,10 @@ class Chooser:
         self.table = table
         self.columns = [Column(table, at) for at in range(len(table.columns))]
         self.roles: Roles = {}
+        self._aside: set[int] = set()
         for role in COLUMN_OPTIONS:
             if (given := options.get(role)) is not None:
-                self.roles[role] = self._locate(role, str(given))
+                self.roles[role] = self.locate(role, str(given))
         if len(set(self.roles.values())) < len(self.roles):
             raise InputError(f"{table.name}: two options name the same column; give each its own")
         if not self.roles.keys() & {"text", "group"}:
@@ -88,7 +89,7 @@ class Chooser:
                 for role in remembered.keys() & {"left", "right", "label"}:
                     self.take(role, [names[remembered[role]]] if remembered[role] in names else [])
 
-    def _locate(self, role: str, given: str) -> int:
+    def locate(self, role: str, given: str) -> int:
         found = [c for c in self.columns if c.name == given] or [
             c for c in self.columns if c.key and c.key == header_key(given)
         ]
@@ -102,8 +103,12 @@ class Chooser:
             f"give --{role} a column's name, or its number from 1"
         )
 
+    def set_aside(self, columns: Iterable[int]) -> None:
+        """They have a use that is no single role, so they are no longer free."""
+        self._aside.update(columns)
+
     def free(self, *, ids: bool = False) -> list[Column]:
-        unused = (column for column in self.columns if column.at not in self.roles.values())
+        unused = (column for column in self.columns if column.at not in {*self.roles.values(), *self._aside})
         return [column for column in unused if (column.values or column.name) and (ids or not column.is_id)]
 
     def named(self, role: str) -> list[Column]:
@@ -123,8 +128,11 @@ class Chooser:
     def take_named_sides(self) -> None:
         for side in ("left", "right"):
             self.take(side, [column for column in self.free() if side_of(column.name) == side])
-        for role in ("left", "right", "negative"):
+        for role in ("left", "right"):
             self.take(role, [column for column in self.named(role) if not column.is_value])
+        negatives = [column for column in self.free() if NEGATIVES.fullmatch(column.key) and not column.is_value]
+        for number, column in enumerate(negatives, 1):
+            self.take("negative" if number == 1 else f"negative {number}", [column])
 
     def take_sides(self, *, triples: bool) -> None:
         missing = [side for side in ("left", "right") if side not in self.roles]
@@ -197,6 +205,15 @@ class Chooser:
             raise self.refuse("no label column among", None, way_out)
 
 
+def layout(table: Table, roles: Iterable[tuple[str, int]], others: str = "not used") -> str:
+    """Which column is read as what, and which are not, in words."""
+    used = sorted(roles, key=lambda role: role[1])
+    unused = sorted(set(range(len(table.columns))) - {at for _, at in used})
+    unused = [at for at in unused if any(map(str.strip, map(as_text, table.columns[at])))]
+    described = ", ".join(f"{role} {table.title(at)}" for role, at in used)
+    return f"{described}; {others}: {table.titles(unused)}" if unused else described
+
+
 def example_roles(table: Table, options: ReadOptions, task: Task | None, remembered: Mapping[str, str]) -> Roles:
     """For training and evaluating. `remembered` holds the column names that a model was trained on."""
     chooser = Chooser(table, options, remembered)
@@ -225,3 +242,12 @@ def text_column(table: Table, options: ReadOptions) -> int:
     if "text" not in chooser.roles:
         raise chooser.refuse("cannot tell the text column among", None, "name it with --text")
     return chooser.roles["text"]
+
+
+def question_column(table: Table, options: ReadOptions) -> int:
+    """As `text_column`, but one that is named as a question needs no choosing, though there be answers beside it."""
+    if options.get("text") is None:
+        named = [at for at, name in enumerate(table.header or ()) if header_key(name) in ROLES["left"] & ROLES["text"]]
+        if len(named) == 1:
+            return named[0]
+    return text_column(table, options)

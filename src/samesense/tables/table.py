@@ -9,12 +9,14 @@ from itertools import chain, islice
 from typing import TypedDict
 
 from samesense.errors import InputError, counted, listing, quote
-from samesense.tables.cells import SURROGATE, as_number, as_text, as_yes_no
+from samesense.tables.cells import SURROGATE, as_list, as_number, as_text, as_yes_no, is_list
 from samesense.tables.formats import Source, open_rows, source_name
-from samesense.tables.headers import header_key, is_known, names_text
+from samesense.tables.header_row import find_header, names_columns
+from samesense.tables.headers import header_key, names_text
 
 LONGEST_TEXT = 5000
 """In characters."""
+_SAMPLED_ROWS = 1000
 log = logging.getLogger(__name__)
 
 
@@ -27,7 +29,9 @@ class ReadOptions(TypedDict, total=False):
     text: str | int | None
     group: str | int | None
     answer: str | int | None
+    alternatives: str | int | Sequence[str | int] | None
     positive: object
+    sheet: str | int | None
     encoding: str | None
     truncate: bool
 
@@ -49,6 +53,16 @@ class Table:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    @classmethod
+    def joined(cls, chunks: Sequence["Table"]) -> "Table":
+        whole = cls(chunks[0].name, chunks[0].header, [[] for _ in chunks[0].columns], chunks[0].is_text)
+        for chunk in chunks:
+            whole.shifted |= {len(whole) + row for row in chunk.shifted}
+            whole.numbers.extend(chunk.numbers)
+            for column, cells in zip(whole.columns, chunk.columns, strict=True):
+                column += cells
+        return whole
+
     def title(self, column: int) -> str:
         return quote(self.header[column]) if self.header and self.header[column] else f"column {column + 1}"
 
@@ -62,7 +76,21 @@ class Table:
     def strings(self, column: int) -> list[str]:
         return [as_text(cell) for cell in self.columns[column]]
 
+    def lists(self, column: int) -> list[list[str]] | None:
+        """None unless the column holds lists. Beside real lists, but not beside written ones, a text is a list."""
+        cells = self.columns[column]
+        has_real_lists = any(map(is_list, cells))
+        lists = []
+        for cell in cells:
+            items = as_list(cell) if is_list(cell) or not has_real_lists else [as_text(cell)]
+            if items is None and as_text(cell).strip():
+                return None
+            lists.append(items or [])
+        return lists if any(lists) or has_real_lists else None
+
     def texts(self, column: int, *, truncate: bool) -> list[str]:
+        if any(map(is_list, self.columns[column][:_SAMPLED_ROWS])):
+            raise InputError(f"{self.name}, {self.title(column)}: holds lists; give each text a row of its own")
         texts = self.strings(column)
         for row in self.shifted:
             texts[row] = ""
@@ -104,15 +132,18 @@ def read_chunks(
     asked = {header_key(column) for column in given if not column.isdecimal()}
 
     def splits(first: list[str]) -> bool:
-        return bool(given) or (any(map(names_text, first)) and _names_columns(first, asked))
+        return bool(given) or (any(map(names_text, first)) and names_columns(first, asked))
 
-    with open_rows(source, options.get("encoding"), splits if maybe_list else None) as raw:
-        numbered = _filled(raw.rows, name, keep_blank_rows) if raw.is_sheet else enumerate(raw.rows, 1)
-        start = list(islice(numbered, 1000))
+    sheet = options.get("sheet")
+    with open_rows(
+        source, options.get("encoding"), None if sheet is None else str(sheet), splits if maybe_list else None
+    ) as raw:
+        numbered = _filled(raw.rows, name, keep_blank_rows) if raw.is_sheet else raw.numbered()
+        start = list(islice(numbered, _SAMPLED_ROWS))
         sample = [row for row in start if _has_content(row[1])] if raw.is_sheet else start
         first_row = sample[0][0] if sample else 0
         header = None if raw.header is None else list(raw.header)
-        if raw.is_sheet and (at := _find_header([[as_text(cell) for cell in row] for _, row in sample], asked)) >= 0:
+        if raw.is_sheet and (at := find_header([[as_text(cell) for cell in row] for _, row in sample], asked)) >= 0:
             if at:
                 log.info("%s: took row %d as the header and passed over the rows above it", name, sample[at][0])
             header = [as_text(cell).strip() for cell in sample[at][1]]
@@ -128,7 +159,11 @@ def read_chunks(
         if header:
             header += [""] * (width - len(header))
         body = chain(start, numbered)
-        while len(table := _fill(Table(name, header, [[] for _ in range(width)], raw.is_text), islice(body, rows))):
+        while len(
+            table := _fill(
+                Table(name, header, [[] for _ in range(width)], raw.is_text), islice(body, rows), raw.has_tabs
+            )
+        ):
             yield table
 
 
@@ -150,30 +185,36 @@ def _filled(
         log.warning("%s: passed over %s with every cell blank", name, counted(blank, "row"))
 
 
-def _fill(table: Table, rows: Iterable[tuple[int, Sequence[object]]]) -> Table:
+def _fill(table: Table, rows: Iterable[tuple[int, Sequence[object]]], has_tabs: bool) -> Table:
     width = len(table.columns)
     cells: list[object] = []
-    extra: dict[int, str] = {}
+    extra: dict[int, list[str]] = {}
     for number, row in rows:
         if len(row) != width:
             if more := [text for cell in row[width:] if (text := as_text(cell)).strip()]:
-                extra[len(table)] = ",".join(more)
+                extra[len(table)] = more
             row = [*row, *[""] * width][:width]
         cells += row
         table.numbers.append(number)
     table.columns = [cells[column::width] for column in range(width)]
     if extra:
-        _settle_long_rows(table, extra)
+        _settle_long_rows(table, extra, has_tabs)
     return table
 
 
-def _settle_long_rows(table: Table, extra: dict[int, str]) -> None:
-    """A usual label in the last column shows that nothing before it has moved."""
+def _settle_long_rows(table: Table, extra: dict[int, list[str]], has_tabs: bool) -> None:
+    """A usual label in the last column shows that nothing before it has moved.
+
+    So do tabs, where the extra cells are too many to be a slip.
+    """
     last = table.strings(-1)
     usual = {cell for row, cell in enumerate(last) if row not in extra and cell.strip()}
     table.shifted = {row for row in extra if last[row] not in usual and as_yes_no(last[row]) is None}
+    ends_in_labels = all(as_number(cell) is not None or as_yes_no(cell) is not None for cell in usual)
+    if has_tabs and not ends_in_labels and sum(map(len, extra.values())) > 1:
+        table.shifted = set()
     for row in table.shifted:
-        table.columns[-1][row] = f"{last[row]},{extra[row]}"
+        table.columns[-1][row] = ",".join([last[row], *extra[row]])
     if table.shifted:
         log.warning(
             "%s, %s: more cells than columns, so the texts are unclear and not used; "
@@ -182,56 +223,3 @@ def _settle_long_rows(table: Table, extra: dict[int, str]) -> None:
         )  # fmt: skip
     if trailing := sorted(extra.keys() - table.shifted):
         log.warning("%s, %s: passed over cells beyond the last column", table.name, table.rows_named(trailing))
-
-
-def _names_columns(cells: Sequence[str], asked: set[str]) -> bool:
-    names = [cell for cell in cells if cell.strip()]
-    if len(cells) == 1:  # the first line of a list is a text unless it plainly is not
-        return header_key(cells[0]) in asked or names_text(cells[0])
-    known = sum(header_key(name) in asked or is_known(name) for name in names)
-    if asked & set(map(header_key, names)):
-        return True
-    # One known word beside a sentence or a number is a row of data that happens to say "question" or "match".
-    is_data = any(as_number(name) is not None or len(name) > 30 or name.rstrip()[-1] in "?？。!！" for name in names)
-    return known >= 2 if is_data else known >= 1
-
-
-def _find_header(rows: list[list[str]], asked: set[str]) -> int:
-    """The header's index among the first rows, or -1. Rows above a header are titles, and fill fewer cells."""
-    if rows and len(names := [cell for cell in rows[0] if cell]) > 1 and names == list(map(str, range(len(names)))):
-        return 0  # a DataFrame saved without column names
-    counts = [sum(bool(cell.strip()) for cell in row) for row in rows]
-    usual = Counter(counts).most_common(1)[0][0] if rows else 0
-    for at, row in enumerate(rows[:10]):
-        below = rows[at + 1 :]
-        if counts[at] >= min(usual, 2):
-            # A header's names do not come back as values, as the label of a first row of data would.
-            repeats = sum(cell in other[n : n + 1] for other in below for n, cell in enumerate(row) if cell.strip())
-            fits = counts[at] >= usual or counts[at] > max(counts[at + 1 : at + 2], default=0) / 2
-            next_is_better = bool(below) and counts[at + 1] > counts[at] and _names_columns(below[0], asked)
-            if _names_columns(row, asked) and fits and not next_is_better:
-                if not repeats or sum(map(is_known, row)) >= 2:
-                    return at
-            elif counts[at] >= usual and _heads_values(row, below):
-                return at
-        if counts[at] >= usual and not (below and counts[at + 1] > counts[at]):
-            break
-    return -1
-
-
-def _heads_values(row: list[str], below: list[list[str]]) -> bool:
-    """Whether a row with no known name is a header all the same: it has a word atop a column of labels."""
-
-    def is_value(cell: str) -> bool:
-        return as_number(cell) is not None or as_yes_no(cell) is not None
-
-    if len(row) < 2 or any(as_number(cell) is not None for cell in row):
-        return False
-    for at, name in enumerate(row):
-        values = Counter(other[at] for other in below if at < len(other) and other[at].strip())
-        if name.strip() and not is_value(name) and values and name not in values:
-            if sum(count for value, count in values.items() if is_value(value)) >= 0.9 * values.total():
-                return True
-            if values.total() >= 10 * len(values) > 10 and max(map(len, row)) <= 20:
-                return True
-    return False

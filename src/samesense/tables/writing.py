@@ -4,6 +4,7 @@ import csv
 import gzip
 import io
 import json
+import os
 import pickle
 import re
 import sys
@@ -33,7 +34,7 @@ def write_rows(rows: Rows, path: Path | None, *, source: str | None = None) -> N
             rows = ([for_terminal(as_text(cell)) for cell in row] for row in rows)
         _write_delimited(rows, sys.stdout, ",")
         return
-    _check_output(path, [source])
+    check_output(path, [source])
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if suffix in (".xls", ".xlsm", ".ods"):
         raise InputError(f"{path}: cannot write {suffix} files; name the output .xlsx or .csv")
@@ -59,7 +60,7 @@ def file_writer(path: Path, kinds: Sequence[str], sources: Sequence[str | None] 
         raise InputError(f"{path}: name it {' or '.join(f'.{kind}' for kind in kinds)}")
     if path.is_dir() or not path.resolve().parent.is_dir():
         raise InputError(f"{path}: cannot be written; name a file in a folder that exists")
-    _check_output(path, sources)
+    check_output(path, sources)
 
     def write(content: bytes) -> None:
         with _replacing(path) as stream:
@@ -68,7 +69,7 @@ def file_writer(path: Path, kinds: Sequence[str], sources: Sequence[str | None] 
     return write
 
 
-def _check_output(path: Path, sources: Sequence[str | None]) -> None:
+def check_output(path: Path, sources: Sequence[str | None]) -> None:
     if any(source and path.exists() and Path(source).exists() and path.samefile(source) for source in sources):
         raise InputError(f"{path}: the output would overwrite its own input; give it another name")
     if path.is_file():
@@ -86,6 +87,8 @@ def _replacing(path: Path) -> Iterator[IO[bytes]]:
     with draft_beside(path) as draft:
         with _opened(draft, zipped=zipped) as stream:
             yield stream
+        with draft.open("rb+") as written:  # or a power cut could leave an empty file in the old one's place
+            os.fsync(written.fileno())
         if path.exists():
             copy_access(path, draft)
         draft.replace(path.resolve())
