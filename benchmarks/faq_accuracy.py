@@ -1,91 +1,95 @@
-"""Top-1 accuracy of the FAQ on public sets, beside each of its signals alone."""
+"""The FAQ with default settings on the test traffic of public sets: as it is built, and as it learns from a log."""
 
 import argparse
-import csv
-import json
-from collections import defaultdict
+from dataclasses import replace
 from pathlib import Path
 from random import Random
-from statistics import mean
 
 import numpy as np
+from faq_sets import SETS, FaqSet, Rows
 
 from samesense import Faq
-from samesense.search.encoder import Encoder
 
-Rows = list[tuple[str, str]]
-
-
-def banking77(data: Path) -> tuple[Rows, Rows]:
-    def read(name: str) -> Rows:
-        with (data / "banking77" / name).open(encoding="utf-8", newline="") as stream:
-            return [(text, intent) for text, intent in csv.reader(stream)][1:]
-
-    return read("train.csv"), read("test.csv")
+UNANSWERABLE_SHARE = 0.2
+BUILT = ["sofmattress", "curekart", "covid", "stackfaq", "ths-1", "banking77", "clinc150", "ths"]
+LOG_SIZE, ROUNDS, VERDICTS = 4000, 4, 50
 
 
-def clinc150(data: Path) -> tuple[Rows, Rows]:
-    splits = json.loads((data / "clinc150" / "data_full.json").read_bytes())
-    return splits["train"], splits["test"] + [(text, "") for text, _ in splits["oos_test"]]
+def figures(faq: Faq, traffic: Rows) -> dict[str, float]:
+    """`precision` is for traffic of which a fifth has no answer, where any has none."""
+    results = faq.evaluation([{"question": text, "id": entry} for text, entry in traffic]).results
+    has_answer = np.array([result.expected is not None for result in results])
+    is_first = np.array([result.place == 0 for result in results])
+    is_answered = np.array([result.reply.answer is not None for result in results])
+    unanswerable = UNANSWERABLE_SHARE / max(1, (~has_answer).sum())
+    shares = np.where(has_answer, (1 - UNANSWERABLE_SHARE) / has_answer.sum(), unanswerable)
+    return {
+        "top-1": is_first[has_answer].mean(),
+        "rightly answered": (is_first & is_answered)[has_answer].mean(),
+        "precision": shares @ (is_first & is_answered) / (shares @ is_answered),
+        "precision as it is": is_first[is_answered].mean(),
+    }
 
 
-def ths_finance(data: Path) -> tuple[Rows, Rows]:
-    lines = (line.split("\t") for line in (data / "ths_finance" / "all.tsv").read_text("utf-8").splitlines())
-    rows = list({query: (query, standard) for standard, query, label in lines if label == "1"}.values())
-    Random(0).shuffle(rows)
-    standard = [(name, name) for name in sorted({name for _, name in rows})]
-    return standard + rows[len(rows) // 5 :], rows[: len(rows) // 5]
+def show(title: str, faq: Faq, traffic: Rows) -> None:
+    print(f"{title:<50}", *(f"{name} {value:.3f} " for name, value in figures(faq, traffic).items()), flush=True)
 
 
-def encode_each_text_once() -> None:
-    """The same texts come back in every draw and for every signal."""
-    encode, known = Encoder.encode, defaultdict(dict)
-
-    def remembering(self: Encoder, texts: list[str]) -> np.ndarray:
-        vectors = known[len(self.files["encoder.onnx"])]
-        if new := [text for text in texts if text not in vectors]:
-            vectors.update(zip(new, encode(self, new), strict=True))
-        return np.stack([vectors[text] for text in texts])
-
-    Encoder.encode = remembering
-
-
-def measure(sheet: Rows, questions: Rows, encoder: str, threads: int | None) -> dict[str, float]:
-    def named(rows: Rows) -> list[dict[str, str]]:
-        return [{"text": text, "intent": intent} for text, intent in rows]
-
-    faq = Faq.build(named(sheet), encoder=encoder, threads=threads, quiet=True)
-    figures = {name: value for name, value in faq.evaluate(named(questions)).items() if value is not None}
-    for signal in list(faq.config["weights"]):
-        faq.config["weights"] = {signal: 1.0}
-        figures[signal] = faq.evaluate(named(questions))["top1"]
-    return figures
+def reviewed(faq: Faq, log: Rows) -> Faq:
+    """The data set's labels stand in for a person's verdicts."""
+    truth = dict(log)
+    for _ in range(ROUNDS):
+        picked = faq.review(list(truth), VERDICTS)
+        verdicts = [
+            {"question": p.question, "verdict": truth[p.question] or "none", "picked": p.picked} for p in picked
+        ]
+        faq = faq.learned(verdicts, quiet=True)
+    return faq
 
 
-def draw(sheet: Rows, count: int, seed: int) -> Rows:
-    kept = defaultdict(list)
-    for row in Random(seed).sample(sheet, len(sheet)):
-        kept[row[1]].append(row)
-    return [row for rows in kept.values() for row in rows[:count]]
+def learning_from_one_phrasing(name: str, given: FaqSet, faq: Faq) -> None:
+    log = given.log[:LOG_SIZE]
+    show(name, faq, given.test)
+    faq = faq.learned([text for text, _ in log], quiet=True)
+    show(f"{name}, an unchecked log", faq, given.test)
+    at_random = [{"question": text, "verdict": entry} for text, entry in Random(0).sample(log, ROUNDS * VERDICTS)]
+    show(f"{name}, and 200 random verdicts", faq.learned(at_random, quiet=True), given.test)
+    show(f"{name}, and 200 picked ones instead", reviewed(faq, log), given.test)
+
+
+def learning_from_real_traffic(name: str, given: FaqSet, faq: Faq) -> None:
+    """The dev half is the log, and no test question is in it."""
+    faq = faq.learned([text for text, _ in given.dev], quiet=True)
+    show(f"{name}, after 200 verdicts", reviewed(faq, given.dev), given.test)
+
+
+def whole(name: str, given: FaqSet) -> FaqSet:
+    """BANKING77's dev questions are part of its usual training set."""
+    return replace(given, phrasings=given.phrasings + given.dev) if name == "banking77" else given
 
 
 def main() -> None:
-    sets = {read.__name__: read for read in (banking77, clinc150, ths_finance)}
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--data", type=Path, required=True)
-    parser.add_argument("--sets", nargs="+", choices=sets, default=list(sets))
-    parser.add_argument("--threads", type=int)
+    parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=[*BUILT, "banking77-1", "clinc150-1"])
+    parser.add_argument("--no-tune", action="store_true")
+    parser.add_argument("--float32", action="store_true")
     given = parser.parse_args()
-    encode_each_text_once()
     for name in given.sets:
-        sheet, questions = sets[name](given.data)
-        cases = [("default", "auto", [sheet]), ("--encoder none", "none", [sheet])]
-        if name != "ths_finance":
-            cases += [(f"{n} an entry", "auto", [draw(sheet, n, seed) for seed in range(5)]) for n in (1, 5)]
-        for title, encoder, sheets in cases:
-            runs = [measure(rows, questions, encoder, given.threads) for rows in sheets]
-            figures = {key: round(mean(run[key] for run in runs if key in run), 4) for key in runs[0]}
-            print(name, title, json.dumps(figures), flush=True)
+        data = whole(name, SETS[name](given.data))
+
+        def build(data: FaqSet) -> Faq:
+            return Faq.build(data.sheet(), tune=not given.no_tune, float32=given.float32, quiet=True)
+
+        faq = build(data)
+        if name in ("banking77-1", "clinc150-1"):
+            learning_from_one_phrasing(name, data, faq)
+            continue
+        show(name, faq, data.test)
+        if name in ("sofmattress", "curekart"):
+            learning_from_real_traffic(name, data, faq)
+        if name in ("covid", "stackfaq", "ths-1"):
+            show(f"{name}, a fifth of its entries removed", build(data.with_gaps()), data.with_gaps().test)
 
 
 if __name__ == "__main__":

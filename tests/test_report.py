@@ -36,7 +36,7 @@ def test_the_page_shows_a_wrong_label_first_and_keeps_text_as_text(run, model, t
 @pytest.mark.parametrize("task", ["classify", "grade", "rank"])
 def test_every_task_has_a_page(task):
     matcher = tiny_matcher("lexical", task)
-    judged = matcher.judge(matcher.read(task_pairs(task, 200, seed=2), {}))
+    judged = matcher.evaluation(matcher.read(task_pairs(task, 200, seed=2), {}))
     found = tables(evaluation_page(matcher, judged).decode())
     assert sum(int(cell) for row in found["Confusion matrix"][1:] for cell in row[1:]) == len(judged.pairs)
     assert {"Calibration", "Most confident mistakes"} <= found.keys()

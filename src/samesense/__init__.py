@@ -9,7 +9,9 @@ if TYPE_CHECKING:
     from samesense.comparison.api import compare
     from samesense.duplicates.api import Groups, dedupe
     from samesense.encoders.protocol import Encoder
-    from samesense.faq.model import Faq, Reply, Suggestion
+    from samesense.faq.model import Faq
+    from samesense.faq.replies import Reply, Suggestion
+    from samesense.linking.api import match
     from samesense.matching.matcher import Matcher, load
     from samesense.pulling import from_pretrained
     from samesense.search.hits import Hit
@@ -32,6 +34,7 @@ __all__ = [
     "from_pretrained",
     "hard_negatives",
     "load",
+    "match",
     "train",
 ]
 
@@ -44,11 +47,12 @@ _HOMES = {
     "Encoder": "encoders.protocol",
     "from_pretrained": "pulling",
     "Matcher": "matching.matcher",
-    "Reply": "faq.model",
-    "Suggestion": "faq.model",
+    "Reply": "faq.replies",
+    "Suggestion": "faq.replies",
     "compare": "comparison.api",
     "hard_negatives": "training.augment.hard_negatives",
     "dedupe": "duplicates.api",
+    "match": "linking.api",
     "load": "matching.matcher",
     "train": "training.api",
 }

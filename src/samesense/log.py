@@ -16,8 +16,20 @@ def for_terminal(text: str) -> str:
 
 class _Stderr(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        prefix = "warning: " if record.levelno >= logging.WARNING else ""
-        print(prefix + for_terminal(record.getMessage()), file=sys.stderr, flush=True)
+        print(for_terminal(_note(record)), file=sys.stderr, flush=True)
+
+
+class _Collector(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__()
+        self.notes: list[str] = []
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.notes.append(_note(record))
+
+
+def _note(record: logging.LogRecord) -> str:
+    return ("warning: " if record.levelno >= logging.WARNING else "") + record.getMessage()
 
 
 @contextmanager
@@ -32,6 +44,17 @@ def show_notes(level: int = logging.INFO, *, always: bool = False) -> Iterator[N
         yield
     finally:
         logger.setLevel(before)
+        logger.removeHandler(handler)
+
+
+@contextmanager
+def collected_notes() -> Iterator[list[str]]:
+    """The messages that are shown meanwhile, for a report to repeat."""
+    logger, handler = logging.getLogger("samesense"), _Collector()
+    logger.addHandler(handler)
+    try:
+        yield handler.notes
+    finally:
         logger.removeHandler(handler)
 
 

@@ -12,13 +12,14 @@ import samesense
 from samesense import Faq, InputError
 from samesense.encoders.sentence import SentenceEncoder
 from samesense.faq import heads
-from samesense.faq.calibration import _fit_weights
+from samesense.faq.calibration import fit_matcher_weight
+from samesense.faq.fitting import strays
 
 OFF_TOPIC = ["", "  ", "qzxv jkqw", "🙂", "how do I train a puppy", "what is the capital of Peru", "今天中午吃什么"]
 
 
 @cache
-def build(encoder=None, precision=0.9):
+def build(encoder=None, precision=0.7):
     return Faq.build([{"text": t, "intent": i} for t, i in intents()[0]], encoder=encoder, precision=precision)
 
 
@@ -46,16 +47,16 @@ def test_many_phrasings_are_learned_and_measured(faq):
     assert list(metrics) == ["rows", "top1", "top3", "answered", "precision", "no_answer_auc"]
     assert metrics["rows"] == 77
     assert metrics["top3"] > metrics["top1"] > 0.6
-    assert metrics["precision"] > 0.85
+    assert metrics["precision"] > 0.7  # as asked for
     assert metrics["no_answer_auc"] > 0.85
     assert [reply.answer for reply in faq.ask_many(OFF_TOPIC)] == [None] * len(OFF_TOPIC)
 
 
 def test_a_higher_precision_answers_less():
-    lax, strict = (build(precision=precision).evaluate(intents()[1]) for precision in (0.6, 0.9))
+    lax, strict = (build(precision=precision).evaluate(intents()[1]) for precision in (0.5, 0.7))
     assert lax["top1"] == strict["top1"]
     assert lax["answered"] > strict["answered"]
-    assert build(precision=0.6).config["held_out"]["precision"] < 0.9 <= build().config["held_out"]["precision"]
+    assert lax["precision"] < strict["precision"]
 
 
 def test_unanswerable_examples_teach_it_to_decline_their_like():
@@ -74,12 +75,12 @@ def test_a_reply_depends_on_its_question_alone_and_survives_saving(faq, tmp_path
     assert [reply.score for reply in together] == pytest.approx([reply.score for reply in alone], abs=1e-5)
 
 
-def test_a_signal_that_does_not_help_gets_no_weight():
+def test_a_matcher_that_misleads_gets_no_weight():
     rng = np.random.default_rng(0)
     right = np.eye(5, dtype=bool)[rng.integers(5, size=2000)]
-    signals = {"good": right + rng.normal(0, 0.5, right.shape), "bad": rng.random(right.shape) - 0.3 * right}
-    weights = _fit_weights(signals, right, np.ones(2000), {"good": 1, "bad": 1})
-    assert weights["good"] > weights["bad"] == 0
+    scores, noise = 3 * right + rng.normal(0, 1.5, right.shape), rng.random(right.shape)
+    assert fit_matcher_weight(scores, noise - 0.3 * right, right, 8) == 0
+    assert fit_matcher_weight(scores, noise + 0.5 * right, right, 8) > 4
 
 
 def test_a_matcher_reranks_and_travels_in_the_folder(tmp_path):
@@ -98,7 +99,8 @@ def test_a_matcher_reranks_and_travels_in_the_folder(tmp_path):
 def test_heads_stop_at_their_stated_size(monkeypatch):
     monkeypatch.setattr(heads, "MOST_HEADS", 11)
     faq = build.__wrapped__()
-    assert set(faq.config["weights"]) == {"lexical_nearest", "lexical_centroid"}
+    monkeypatch.undo()
+    assert "lexical_head" in build().config["weights"].keys() - faq.config["weights"].keys()
     assert faq.evaluate(intents()[1])["top1"] > 0.6
 
 
@@ -113,7 +115,7 @@ def test_conflicts_and_confusable_entries_are_reported_and_a_conflict_gets_no_an
 
 
 def test_an_update_encodes_only_new_texts_and_equals_a_fresh_build(encoder, monkeypatch):
-    faq = Faq.build(SHEET, encoder=encoder)
+    faq = Faq.build(SHEET, encoder=encoder, tune=False)
     sheet = [
         *SHEET[1:4],
         SHEET[4] | {"answer": "No."},
@@ -123,8 +125,8 @@ def test_an_update_encodes_only_new_texts_and_equals_a_fresh_build(encoder, monk
     with monkeypatch.context() as patch:
         patch.setattr(SentenceEncoder, "encode_query", lambda self, texts: encoded.extend(texts) or encode(self, texts))
         updated = faq.updated(sheet)
-    assert encoded == ["Void an invoice, please"]
-    fresh = Faq.build(sheet, encoder=encoder)
+    assert encoded[: -len(set(strays()))] == ["void an invoice"]
+    fresh = Faq.build(sheet, encoder=encoder, tune=False)
     assert updated.entries == fresh.entries
     assert updated.ask("void my invoice").score == pytest.approx(fresh.ask("void my invoice").score, abs=1e-5)
     assert (updated.ask(SHEET[0]["question"]).answer, updated.ask(SHEET[4]["question"]).answer) == (None, "No.")

@@ -2,7 +2,8 @@ import pytest
 import xlsxwriter
 
 from samesense import InputError
-from samesense.faq.sheet import Entry, read_sheet
+from samesense.faq.entry import Entry
+from samesense.faq.sheet import read_sheet
 
 PAY, LATE = ["How do I pay?", "Ways to pay"], ["Can I file late?"]
 
@@ -32,7 +33,8 @@ def read(tmp_path, content, **options):
 )
 def test_sheets_as_teams_keep_them(tmp_path, content, ids):
     first, second = ids or (PAY[0], LATE[0])
-    assert read(tmp_path, content).entries == [Entry(first, "By card.", PAY), Entry(second, "No.", LATE)]
+    found = [(entry.id, entry.answer, entry.phrasings) for entry in read(tmp_path, content).entries]
+    assert found == [(first, "By card.", PAY), (second, "No.", LATE)]
 
 
 @pytest.mark.parametrize("header", ["text,category", "utterance,intent", "text,label"])
@@ -73,7 +75,7 @@ def test_unclear_sheets(tmp_path, content, message):
 
 
 def test_an_entry_keeps_its_id_when_its_question_or_its_answer_changes(tmp_path):
-    old = [Entry("one", "By card.", PAY), Entry("two", "No.", LATE), Entry("New?", "Gone.", ["Old?"])]
+    old = [Entry("one", "By card.", PAY), Entry("two", "Not after March.", LATE), Entry("New?", "Gone.", ["Old?"])]
     sheet = read(tmp_path, "question,answer\nNew?,Fresh.\nCan I file late?,Yes.\nPaying?,By card.\n")
     assert [entry.id for entry in sheet.continuing(old)] == ["New? (2)", "two", "one"]
 

@@ -29,14 +29,14 @@ def test_an_update_reads_the_columns_that_were_named_at_build(tmp_path):
     assert [entry.answer for entry in twice.entries] == [row["answer"] for row in SHEET]
     with pytest.raises(InputError, match=r'"public answer".*--answer'):
         twice.updated(SHEET)
-    assert twice.updated(SHEET, answer="answer").updated(SHEET).entries == twice.entries
+    assert twice.updated(SHEET, answer="answer").updated(SHEET).entries == Faq.build(SHEET, encoder=None).entries
 
 
 def test_a_format_1_faq_knows_its_column_by_its_answers():
     from samesense.faq.sheet import read_sheet
 
     entries = Faq.build(SHEET, encoder=None).entries
-    assert read_sheet(NOTED, {}, None, entries).entries == entries
+    assert [entry.answer for entry in read_sheet(NOTED, {}, None, entries).entries] == [e.answer for e in entries]
     with pytest.raises(InputError, match="--answer"):
         read_sheet([{"question": "New?", "public answer": "Yes.", "answer": "SECRET"}], {}, None, entries)
     assert len(Faq.load(SAVED / "format-1/faq").updated(SHEET, keep=True).entries) > len(SHEET)

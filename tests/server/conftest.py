@@ -23,9 +23,9 @@ def start(monkeypatch):
     monkeypatch.setattr(routes, "RELOAD_SECONDS", 0.02)
     with ExitStack() as stack:
 
-        def start(folder, **options):
+        def start(folder=None, app=None, **options):
             listener = stack.enter_context(socket.create_server(("127.0.0.1", 0)))
-            server = http_server(routes.create_app(folder, **options))
+            server = http_server(app or routes.create_app(folder, **options))
             thread = threading.Thread(target=server.run, args=([listener],))
             thread.start()
             stack.callback(thread.join)

@@ -1,3 +1,5 @@
+import json
+import math
 import os
 import socket
 import subprocess
@@ -220,3 +222,28 @@ def test_sigterm_ends_a_busy_server_within_ten_seconds(model):
             server.kill()
         assert "Traceback" not in server.stderr.read()
         assert busy.result().status_code == 503
+
+
+def test_cohere_can_name_fields_and_send_long_documents(start, model):
+    with httpx.Client(trust_env=False) as transport:
+        client = cohere.Client("none", base_url=str(start(model).base_url), httpx_client=transport)
+        documents = [{"title": "apple", "text": "plum"}, {"title": "plum", "text": "apple"}]
+        by_title, by_text = (
+            client.rerank(query="apple", documents=documents, rank_fields=[name]) for name in ("title", "text")
+        )
+        assert (by_title.results[0].index, by_text.results[0].index) == (0, 1)
+        assert len(client.rerank(query="apple", documents=["pear " * 3000]).results) == 1
+
+
+def test_ragflows_and_text_embeddings_inferences_shapes(start, model):
+    client = start(model)
+    passages = json.dumps({"query": "苹果", "documents": ["梨" * 1000] * 200, "return_documents": None})
+    reply = client.post("/rerank", content=passages, headers={"content-type": "application/json"}).json()
+    assert (len(reply["results"]), reply["usage"]["total_tokens"] > 200) == (200, True)
+    request = {"query": "buy apple", "texts": DOCUMENTS, "return_text": True}
+    best = client.post("/rerank", json=request).json()[0]
+    assert best == vars(tiny_matcher().rank("buy apple", DOCUMENTS)[0])
+    raw = client.post("/rerank", json=request | {"raw_scores": True}).json()[0]["score"]
+    assert 1 / (1 + math.exp(-raw)) == pytest.approx(best["score"])
+    long = {"query": "apple", "texts": ["a " * 3000]}
+    assert [client.post("/rerank", json=long | {"truncate": cut}).status_code for cut in (False, True)] == [413, 200]

@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from samesense.cli import faq, scoring, training
+from samesense.cli import faq, lists, scoring, training
 from samesense.errors import InputError, is_out_of_memory, missing_package
 from samesense.log import for_terminal, show_notes
 
@@ -21,14 +21,15 @@ for command in (
     scoring.rank,
     scoring.explain,
     training.compare,
-    faq.dedupe,
+    lists.dedupe,
+    lists.match,
     scoring.serve,
     training.nets,
     training.demo,
 ):
     app.command()(command)
-app.add_typer(faq_app := typer.Typer(no_args_is_help=True), name="faq", help="Build, ask, evaluate or update an FAQ.")
-for faq_command in (faq.build, faq.ask, faq.evaluate, faq.update):
+app.add_typer(faq_app := typer.Typer(no_args_is_help=True), name="faq", help="Build, ask, review or update an FAQ.")
+for faq_command in (faq.build, faq.ask, faq.evaluate, faq.update, faq.review, faq.learn, faq.export):
     faq_app.command()(faq_command)
 
 

@@ -20,3 +20,4 @@ Report = Annotated[Path | None, Option(metavar="FILE.html", help="Also write one
 Float32 = Annotated[bool, Option("--float32", help="Keep a pretrained model in float32: slower than int8, and larger.")]
 Quiet = Annotated[bool, Option("--quiet", help="Print warnings only.")]
 Json = Annotated[bool, Option("--json", help="Print JSON.")]
+Encoder = Annotated[str, Option(metavar="NAME|none", help="A Hugging Face name or a folder; auto picks by language.")]

@@ -20,17 +20,21 @@ _COLUMNS = {
 }
 _VALUES = {name: Option(metavar="COLUMN", help=meaning) for name, meaning in _COLUMNS.items()} | {
     "positive": Option(metavar="VALUE", help="The label that means a match."),
+    "sheet": Option(metavar="NAME", help="A workbook's sheet, by name or number; or a JSON table's key."),
     "encoding": Option(metavar="NAME", help="The file's encoding, if the detected one is wrong."),
 }
+_Alternatives = Annotated[list[str] | None, Option(metavar="COLUMN", help="Further phrasings; may be repeated.")]
 Truncate = Annotated[bool, Option("--truncate", help="Cut texts at 5,000 characters instead of refusing them.")]
 
 
 def reads(*names: str) -> Callable[[Command], Command]:
-    """Adds these options, `--encoding` and `--truncate`. The command gets those that were given as `reading`."""
+    """Adds these options, `--sheet`, `--encoding` and `--truncate`. The command gets the given ones as `reading`."""
     added = [
         Parameter(name, Parameter.KEYWORD_ONLY, default=None, annotation=Annotated[str | None, _VALUES[name]])
-        for name in (*names, "encoding")
+        for name in (*names, "sheet", "encoding")
     ]
+    if "answer" in names:
+        added.append(Parameter("alternatives", Parameter.KEYWORD_ONLY, default=None, annotation=_Alternatives))
     added.append(Parameter("truncate", Parameter.KEYWORD_ONLY, default=False, annotation=Truncate))
 
     def extend(command: Command) -> Command:

@@ -1,17 +1,21 @@
 """Results as columns beside the rows that they belong to."""
 
-from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING, Any
 
 from samesense.arrays import Floats
 from samesense.matching.matcher import Matcher
+from samesense.search.hits import Hit
+from samesense.tables.columns import question_column
 from samesense.tables.formats import Source
-from samesense.tables.inputs import pair_tables, text_table
-from samesense.tables.table import ReadOptions, Table
+from samesense.tables.inputs import CHUNK_ROWS, pair_tables, text_table
+from samesense.tables.table import ReadOptions, Table, read_chunks
 
 if TYPE_CHECKING:
     from samesense.duplicates.api import Groups
+    from samesense.faq.replies import Reply
 
+TextTable = tuple[Table, int, list[str]]
 _DECIMALS = 6
 
 
@@ -39,14 +43,53 @@ def scored_rows(matcher: Matcher, source: Source, options: ReadOptions) -> Itera
         yield from zip(*table.columns, *results.values(), strict=True)
 
 
+def answered_rows(
+    source: Source, options: ReadOptions, ask_many: Callable[[list[str]], list["Reply"]]
+) -> Iterator[Sequence[object]]:
+    """A header, then every input row with its reply."""
+    column = None
+    for table in read_chunks(source, options, rows=CHUNK_ROWS, maybe_list=True, keep_blank_rows=True):
+        if column is None:
+            column = question_column(table, options)
+            yield _header(table, {"question": column}, ["answer", "id", "nearest", "score"])
+        replies = ask_many(table.texts(column, truncate=options.get("truncate", False)))
+        for cells, reply in zip(zip(*table.columns, strict=True), replies, strict=True):
+            nearest = reply.suggestions[0].id if reply.suggestions else None
+            yield *cells, reply.answer, reply.id, nearest, round(reply.score, _DECIMALS)
+
+
 def grouped_rows(
-    source: Source, options: ReadOptions, find: Callable[[list[str]], "Groups"]
+    source: Source, options: ReadOptions, find: Callable[[list[str]], "Groups"], *, explain: bool
 ) -> Iterator[Sequence[object]]:
     """A header, then every input row with its group of duplicates and that group's representative."""
     table, column, texts = text_table(source, options)
     groups = find(texts)
-    yield _header(table, {"text": column}, ["group", "representative"])
-    yield from zip(*table.columns, groups.group.tolist(), map(texts.__getitem__, groups.representative), strict=True)
+    results: dict[str, Iterable[object]]
+    results = {"group": groups.group.tolist(), "representative": map(texts.__getitem__, groups.representative)}
+    if explain:
+        apart = list(map(groups.kept_apart.get, range(len(texts))))
+        results["kept_apart_from"] = (found and texts[found.index] for found in apart)
+        results["difference"] = (found and found.difference for found in apart)
+    yield _header(table, {"text": column}, results)
+    yield from zip(*table.columns, *results.values(), strict=True)
+
+
+def matched_rows(
+    left: TextTable, right: TextTable, find: Callable[[list[str], list[str]], list[list[Hit]]]
+) -> Iterator[Sequence[object]]:
+    """A header, then each left row with each of its matches, or once with blanks."""
+    (left_table, left_column, queries), (right_table, right_column, texts) = left, right
+    found = find(queries, texts)
+    others = [at for at in range(len(right_table.columns)) if at != right_column]
+    names = _header(right_table, {}, ["row"])
+    results = ["match", "match_row", "score", *(f"match_{names[at]}" for at in others)]
+    yield _header(left_table, {"text": left_column}, results)
+    for cells, hits in zip(zip(*left_table.columns, strict=True), found, strict=True):
+        for hit in hits:
+            beside = (right_table.columns[at][hit.index] for at in others)
+            yield *cells, hit.text, right_table.numbers[hit.index], round(hit.score, _DECIMALS), *beside
+        if not hits:
+            yield *cells, *[None] * len(results)
 
 
 def _header(table: Table, roles: Mapping[str, int], results: Collection[str]) -> list[str]:

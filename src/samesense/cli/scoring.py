@@ -1,6 +1,5 @@
 """The commands that use a saved model."""
 
-import os
 from dataclasses import asdict
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -12,6 +11,7 @@ from samesense.cli import options as o
 from samesense.cli.printing import print_json, print_metrics, print_table, print_text
 from samesense.cli.reading import LABELLED, reads
 from samesense.errors import InputError
+from samesense.log import collected_notes
 
 if TYPE_CHECKING:
     from samesense.tables.table import ReadOptions
@@ -32,12 +32,13 @@ def evaluate(
 
     write = report and file_writer(report, ["html", "htm"], [pairs])
     matcher = samesense.load(model, threads=threads)
-    evaluation = matcher.evaluation(matcher.read(pairs, reading))
+    with collected_notes() as notes:
+        evaluation = matcher.evaluation(matcher.read(pairs, reading))
     (print_json if as_json else print_metrics)(evaluation.metrics)
     if write:
         from samesense.report.pages import evaluation_page
 
-        write(evaluation_page(matcher, evaluation))
+        write(evaluation_page(matcher, evaluation, notes))
 
 
 @reads("left", "right")
@@ -142,9 +143,16 @@ def serve(
     folder: Annotated[Path, Argument(metavar="DIR", help="A saved model or FAQ.")],
     host: Annotated[str, Option(metavar="H", help="Any but loopback needs a key in SAMESENSE_API_KEY.")] = "127.0.0.1",
     port: Annotated[int, Option(metavar="P", help="0 picks a free one.")] = 8000,
+    log: Annotated[Path | None, Option(metavar="FILE", help="Keep an FAQ's questions and outcomes here.")] = None,
+    field: Annotated[list[str] | None, Option(metavar="COLUMN", help="A column that replies may show.")] = None,
+    allow_origin: Annotated[list[str] | None, Option(metavar="SITE", help="A site whose pages may call.")] = None,
     threads: o.Threads = None,
 ) -> None:
     """Serve a model or an FAQ over HTTP, with a page to try it on."""
-    from samesense.server import listener
+    from samesense.server import listener, routes
 
-    listener.serve(folder, host, port, os.environ.get(listener.KEY_VARIABLE), threads)
+    api_key = listener.checked_key(host)
+    app = routes.create_app(
+        folder, api_key=api_key, threads=threads, log=log, fields=field or (), origins=allow_origin or ()
+    )
+    listener.serve(app, folder, host, port)

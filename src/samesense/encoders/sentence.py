@@ -36,6 +36,10 @@ class SentenceEncoder:
     def encode_document(self, texts: Sequence[str]) -> Floats:
         return self._encode(texts, "document")
 
+    def knows(self, word: str) -> bool:
+        """Whether the word, or what is left of it without a plural's ending, is one token."""
+        return any(len(self.transformer.tokenizer.ids(form)) == 1 for form in {word, word.removesuffix("s")})
+
     def token_rows(self, texts: Sequence[str], role: str) -> list[list[int]]:
         """Each text as the model reads it, with its prompt and the special tokens."""
         ids, room = self.transformer.tokenizer.ids, self.config.room

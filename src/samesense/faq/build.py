@@ -1,93 +1,147 @@
-"""Entries to the files of a saved FAQ. This needs scikit-learn but not torch."""
+"""An FAQ's content to its files."""
 
 import logging
-from collections.abc import Mapping, Sequence
-from dataclasses import asdict
-from importlib import resources
-from importlib.metadata import version
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 import safetensors.numpy
 
-from samesense.arrays import Floats, Ints
-from samesense.errors import InputError, counted
-from samesense.faq.calibration import Material, tune
-from samesense.faq.conflicts import review
-from samesense.faq.heads import affords_heads, learn
-from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, Parts, answer_numbers
-from samesense.faq.sheet import Entry
-from samesense.search.features import Features
-from samesense.store import Files, to_json
-from samesense.text.packing import fingerprints
+from samesense.arrays import Floats
+from samesense.encoders.protocol import Role
+from samesense.errors import InputError
+from samesense.faq.answering import Answerer
+from samesense.faq.confidence import Confidence
+from samesense.faq.config import FaqConfig
+from samesense.faq.conflicts import find_conflicts
+from samesense.faq.content import Content
+from samesense.faq.entry import answer_numbers
+from samesense.faq.fitting import Featured, fit_bank
+from samesense.faq.heads import has_heads
+from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, LEXICON, TRAFFIC, Parts
+from samesense.faq.ranking import MATCHER, SignalRanker
+from samesense.faq.recipe import Traits, starting_confidence, starting_weights
+from samesense.faq.signals import Bank
+from samesense.faq.spelling import Lexicon
+from samesense.faq.traffic import Traffic
+from samesense.log import show_notes
+from samesense.search.features import Featurizer
+from samesense.store import Files
+from samesense.text.scripts import is_han
 
+_UNSUITED_LEADS = 0.03, 0.13  # of the n-grams' accuracy, over which the encoder loses its weight
 log = logging.getLogger(__name__)
 
 
-def build_files(
-    entries: Sequence[Entry],
-    unanswerable: Sequence[str],
-    precision: float,
-    parts: Parts,
-    known: Mapping[str, Floats],
-    columns: Mapping[str, str],
-) -> Files:
-    """`known` holds the vectors of texts that need not be encoded again."""
+@dataclass
+class VectorCache:
+    """A text is encoded once: not again for each fold, nor in an update."""
+
+    featurizer: Featurizer
+    known: dict[tuple[Role, str], Floats] = field(default_factory=dict)
+    """By role and by what the encoder reads."""
+
+    def questions(self, texts: Sequence[str]) -> Floats | None:
+        return self._vectors(texts, "query")
+
+    def answers(self, texts: Sequence[str]) -> Floats | None:
+        with show_notes(logging.ERROR):  # only an answer's start is meant to be encoded, so a cut is no news
+            return self._vectors(texts, "document")
+
+    def _vectors(self, texts: Sequence[str], role: Role) -> Floats | None:
+        if self.featurizer.encoder is None:
+            return None
+        keys = [(role, self.featurizer.spelled(text)) for text in texts]
+        new = {key: text for key, text in zip(keys, texts, strict=True) if key not in self.known}
+        if new:
+            self.known.update(zip(new, np.asarray(self.featurizer.vectors(list(new.values()), role)), strict=True))
+        return np.stack([self.known[key] for key in keys])
+
+
+@dataclass(frozen=True)
+class Draft:
+    """An FAQ before its confidence has met checked traffic."""
+
+    content: Content
+    featured: Featured
+    traits: Traits
+    bank: Bank
+    lexicon: Lexicon
+    weights: dict[str, float]
+    confidence: Confidence
+
+
+@dataclass(frozen=True)
+class Builder:
+    parts: Parts
+    vectors: VectorCache
+    config: FaqConfig
+    """What is settled: the encoder, the precision, the columns, and the matcher's weight."""
+    traffic: Traffic | None = None
+
+    def __post_init__(self) -> None:
+        check_precision(self.config.precision)
+
+    def draft(self, content: Content) -> Draft:
+        segmenter = self.parts.featurizer.segmenter
+        featured = Featured.of(content, segmenter, self.vectors.questions, self.vectors.answers)
+        traits = traits_of(featured, self.config)
+        weights = signal_weights(traits, featured)
+        bank = fit_bank(featured, self.traffic.features if self.traffic else None, weights)
+        if self.parts.matcher:
+            weights[MATCHER] = self.config.weights[MATCHER]
+        confidence = starting_confidence(traits, self.config.precision)
+        return Draft(content, featured, traits, bank, Lexicon.of(featured.words), weights, confidence)
+
+    def ranker(self, draft: Draft) -> SignalRanker:
+        answers, reranking = answer_numbers(draft.content.entries), self.parts.reranking(draft.content)
+        return SignalRanker(draft.bank, draft.weights, draft.confidence, answers, reranking)
+
+    def answerer(self, draft: Draft) -> Answerer:
+        prepare = self.parts.preparing(draft.lexicon)
+        return Answerer(draft.content, self.ranker(draft), self.parts.featurizer, draft.bank.fingerprints, prepare)
+
+    def files(self, draft: Draft, held_out: dict[str, float]) -> Files:
+        conflicts, confusable = find_conflicts(draft.content.entries, draft.featured)
+        config = replace(
+            self.config,
+            weights=draft.weights,
+            confidence=draft.confidence,
+            held_out=held_out,
+            conflicts=conflicts,
+            confusable=confusable,
+        )
+        files = self.parts.files() | {
+            CONFIG: config.to_json(),
+            ENTRIES: draft.content.to_json(),
+            LEXICON: draft.lexicon.to_json(),
+            ARRAYS: safetensors.numpy.save(draft.bank.arrays()),
+        }
+        return files | {TRAFFIC: self.traffic.to_bytes()} if self.traffic else files
+
+
+def check_precision(precision: float) -> None:
     if not 0.5 <= precision < 1:
         raise InputError(f"--precision is {precision}; give a share from 0.5 up to, but not including, 1")
-    phrasings = [text for entry in entries for text in entry.phrasings]
-    owners = np.arange(len(entries)).repeat([len(entry.phrasings) for entry in entries])
-    log.info("%s entries with %s", f"{len(entries):,}", counted(len(phrasings), "phrasing"))
-    # Gibberish and off-topic questions, model-written, that every FAQ is tuned to decline.
-    strays = (resources.files("samesense.faq") / "strays.txt").read_text("utf-8").splitlines()
-    texts = [*phrasings, *unanswerable, *strays]
-    words = [parts.featurizer.segmenter.words(text) for text in texts]
-    features = Features.of(words, _vectors(texts, parts, known))
-    if not features.counts[: len(phrasings)].nnz:
-        raise InputError("every question of the FAQ is blank; name their column with --text")
 
-    def rerank(left: Ints, right: Ints) -> Floats:
-        return parts.rerank([texts[at] for at in left], [texts[at] for at in right])
 
-    tuning = tune(
-        Material(features, owners, len(unanswerable), answer_numbers(entries), rerank if parts.matcher else None),
-        precision,
+def signal_weights(traits: Traits, featured: Featured) -> dict[str, float]:
+    weights = starting_weights(traits)
+    if not has_heads(featured.entry_ids):  # the n-grams then speak through their centroid alone
+        weights["lexical"] += 2 * weights.pop("lexical_head")
+    return weights | {"lexical_traffic": weights["lexical"]}
+
+
+def traits_of(featured: Featured, config: FaqConfig) -> Traits:
+    lead = featured.lead_of_grams() if config.lead_of_grams is None else config.lead_of_grams
+    return Traits(
+        rich=richness(np.bincount(featured.entry_ids).tolist()),
+        chinese=float(np.mean([any(map(is_han, words)) for words in featured.words])),
+        tuned=None if featured.phrasings.vectors is None else config.tuned,
+        unsuited=float(np.interp(lead, _UNSUITED_LEADS, (0, 1))),
     )
-    bank = learn(features[: len(phrasings)], owners, has_heads=affords_heads(owners))
-    used = ", ".join(f"{name} {weight:.2f}" for name, weight in tuning.weights.items() if weight)
-    if figures := tuning.held_out:
-        log.info("signals: %s", used)
-        log.info(
-            "on %s held-out phrasings: top-1 %.3f, %.0f%% answered, precision %.3f",
-            f"{figures['questions']:,}", figures["top1"], 100 * figures["answered"], figures["precision"],
-        )  # fmt: skip
-        if figures["precision"] < precision - 0.005:
-            log.warning("that is short of the precision of %g; add phrasings, or merge entries that overlap", precision)
-    else:
-        log.info("too few entries have several phrasings to fit weights or measure precision; signals: %s", used)
-    config = {
-        "samesense": version("samesense"),
-        "encoder": None,
-        "precision": precision,
-        "columns": columns,
-        **asdict(tuning),
-        **review(entries, words[: len(phrasings)], bank),
-    }
-    arrays = bank.arrays() | {"fingerprints": fingerprints(words[: len(phrasings)])}
-    if features.vectors is not None:
-        arrays["other_vectors"] = features.vectors[len(phrasings) :]
-    content = {"entries": [vars(entry) for entry in entries], "unanswerable": list(unanswerable), "strays": strays}
-    return {
-        **parts.files(),
-        CONFIG: to_json(config, 2),
-        ENTRIES: to_json(content),
-        ARRAYS: safetensors.numpy.save(arrays),
-    }
 
 
-def _vectors(texts: Sequence[str], parts: Parts, known: Mapping[str, Floats]) -> Floats | None:
-    if parts.featurizer.encoder is None:
-        return None
-    if new := [text for text in dict.fromkeys(texts) if text not in known]:
-        log.info("encoding %s", counted(len(new), "text"))
-        known = {**known, **dict(zip(new, np.array(parts.featurizer.vectors(new)), strict=True))}
-    return np.stack([known[text] for text in texts])
+def richness(phrasings: Sequence[int]) -> float:
+    """From each entry's count. It is a mean over entries, so a few large ones do not speak for the rest."""
+    return float(np.mean(1 - 1 / np.sqrt(phrasings)))

@@ -2,56 +2,61 @@
 
 import logging
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from itertools import pairwise
 
 import numpy as np
 
 from samesense.errors import counted, quote
-from samesense.faq.sheet import Entry
-from samesense.faq.signals import Bank
-from samesense.text.segmenter import Words
+from samesense.faq.entry import Entry
+from samesense.faq.fitting import Featured
+from samesense.search.collection import Collection
 
-_CONFUSABLE = 0.9  # the mean of the lexical and dense cosines of two phrasings
+Pairs = list[list[str]]
+"""Each is `[id, id, question, question]`."""
+_CONFUSABLE, _CONFUSABLE_GRAMS = 0.9, 0.8  # the mean of two phrasings' cosines, with an encoder and without
 _SHOWN, _KEPT = 5, 200
 log = logging.getLogger(__name__)
 
 
-def review(entries: Sequence[Entry], words: Sequence[Words], bank: Bank) -> dict[str, list[list[str]]]:
-    """Pairs of entries with different answers, as `[id, id, question, question]`: equal questions, and close ones."""
+def find_conflicts(entries: Sequence[Entry], featured: Featured) -> tuple[Pairs, Pairs]:
+    """Pairs of entries with different answers: those with an equal question, and those with close ones."""
     texts = [text for entry in entries for text in entry.phrasings]
 
-    def differing(pairs: Sequence[tuple[int, int]]) -> list[list[str]]:
-        found: dict[tuple[str, str], list[str]] = {}
-        for a, b in pairs:
-            first, second = entries[bank.owners[a]], entries[bank.owners[b]]
+    def differing(phrasings: Iterable[tuple[int, int]]) -> Pairs:
+        pairs: dict[tuple[str, str], list[str]] = {}
+        for a, b in phrasings:
+            first, second = entries[featured.entry_ids[a]], entries[featured.entry_ids[b]]
             if first.answer != second.answer:
-                found.setdefault((first.id, second.id), [first.id, second.id, texts[a], texts[b]])
-        return list(found.values())
+                pairs.setdefault((first.id, second.id), [first.id, second.id, texts[a], texts[b]])
+        return list(pairs.values())
 
     copies = defaultdict(list)
-    for at, text in enumerate(words):
-        copies[text].append(at)
-    left, right = bank.index.neighbours(3)
-    across = bank.owners[left] != bank.owners[right]
+    for at, words in enumerate(featured.words):
+        copies[words].append(at)
+    conflicts = differing(pair for same in copies.values() for pair in pairwise(same))
+    confusable = differing((a, b) for a, b in _close_pairs(featured) if featured.words[a] != featured.words[b])
+    _warn(conflicts, "conflicts", "an equal question but different answers, which only a filter can tell apart")
+    _warn(confusable, "confusable", "questions that are easily confused")
+    return conflicts[:_KEPT], confusable[:_KEPT]
+
+
+def _close_pairs(featured: Featured) -> Iterable[tuple[int, int]]:
+    """Phrasings of different entries, the closest first. Close ones share most of their n-grams."""
+    collection = Collection.of(featured.phrasings)
+    left, right = Collection(collection.weighting, collection.grams, None).neighbours(3)
+    across = featured.entry_ids[left] != featured.entry_ids[right]
     left, right = left[across], right[across]
-    closeness = np.mean(bank.index.similarities(left, right), axis=0)
-    order = np.argsort(-closeness)[: np.count_nonzero(closeness >= _CONFUSABLE - 0.1 * (bank.index.vectors is None))]
-    found = {
-        "conflicts": differing([pair for same in copies.values() for pair in pairwise(same)]),
-        "confusable": differing(
-            [(a, b) for a, b in zip(left[order], right[order], strict=True) if words[a] != words[b]]
-        ),
-    }
-    for kind, problem in (
-        ("conflicts", "an equal question but different answers"),
-        ("confusable", "questions that are easily confused"),
-    ):
-        if pairs := found[kind]:
-            lines = [
-                f"  {quote(a)} in {quote(first)}; {quote(b)} in {quote(second)}"
-                for first, second, a, b in pairs[:_SHOWN]
-            ]
-            more = [f"  ...faq.json lists up to {_KEPT} under {kind}"] if len(pairs) > _SHOWN else []
-            log.warning("%s of entries with %s:\n%s", counted(len(pairs), "pair"), problem, "\n".join(lines + more))
-    return {kind: pairs[:_KEPT] for kind, pairs in found.items()}
+    closeness = np.mean(collection.similarities(left, right), axis=0)
+    least = _CONFUSABLE_GRAMS if collection.vectors is None else _CONFUSABLE
+    closest = np.argsort(-closeness)[: np.count_nonzero(closeness >= least)]
+    return zip(left[closest].tolist(), right[closest].tolist(), strict=True)
+
+
+def _warn(pairs: Pairs, key: str, problem: str) -> None:
+    if not pairs:
+        return
+    lines = [f"  {quote(a)} in {quote(first)}; {quote(b)} in {quote(second)}" for first, second, a, b in pairs[:_SHOWN]]
+    if len(pairs) > _SHOWN:
+        lines.append(f"  ...faq.json lists up to {_KEPT} under {key}")
+    log.warning("%s of entries with %s:\n%s", counted(len(pairs), "pair"), problem, "\n".join(lines))

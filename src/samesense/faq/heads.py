@@ -1,4 +1,4 @@
-"""What an FAQ learns from its own phrasings: per-entry heads and a metric."""
+"""What several phrasings an entry can teach: a linear head on n-grams, and a metric for the vectors."""
 
 import warnings
 
@@ -6,51 +6,33 @@ import numpy as np
 from scipy.sparse import csr_array, vstack
 
 from samesense.arrays import Floats, Ints
-from samesense.faq.signals import Bank, Learned, membership
-from samesense.search.collection import Collection
-from samesense.search.features import Features
 from samesense.search.grams import Sparse
 
 MOST_HEADS = 1000
 MOST_HEAD_CELLS = 20_000_000
 """Entries times phrasings. Past either limit there are no heads, whose cost grows as that product."""
-FEWEST_SPARE_PHRASINGS = 30
-"""Phrasings beyond each entry's first. With fewer, nothing is learned and nothing is held out."""
 _HEAD_WEIGHTS = 4000  # kept for each entry
 _FITTED_WEIGHTS = 1 << 24  # held at a time
 
 
-def affords_heads(owners: Ints) -> bool:
-    entries = int(owners[-1]) + 1
-    return entries <= MOST_HEADS and entries * len(owners) <= MOST_HEAD_CELLS
+def has_heads(entry_ids: Ints) -> bool:
+    entries = int(entry_ids[-1]) + 1
+    return 1 < entries < len(entry_ids) and entries <= MOST_HEADS and entries * len(entry_ids) <= MOST_HEAD_CELLS
 
 
-def learn(features: Features, owners: Ints, *, has_heads: bool) -> Bank:
-    index, vectors, spare = Collection.of(features), features.vectors, len(owners) - int(owners[-1]) - 1
-    if vectors is not None and not spare:
-        return Bank(index, owners, Learned(metric=_discounting(vectors, 100 + 4000 / len(vectors))))
-    if spare < FEWEST_SPARE_PHRASINGS or not owners[-1]:
-        return Bank(index, owners, Learned())
-    head, bias = _lexical_heads(index.grams, owners) if has_heads else (None, None)
-    if vectors is None:
-        return Bank(index, owners, Learned(head, bias))
-    centroids = (membership(owners) @ vectors) / np.bincount(owners)[:, None].astype(np.float32)
-    metric = _discounting(vectors - centroids[owners], 0.5 + 2 * vectors.shape[1] / spare)
-    return Bank(
-        index, owners, Learned(head, bias, _dense_heads(vectors, owners, metric) if has_heads else None, metric)
-    )
+def lexical_heads(grams: Sparse, entry_ids: Ints) -> tuple[Sparse, Floats]:
+    """A linear SVM for each entry against the rest, a few entries at a time: each has a weight for every n-gram.
 
-
-def _lexical_heads(grams: Sparse, owners: Ints) -> tuple[Sparse, Floats]:
-    """A linear SVM for each entry against the rest, a few entries at a time: each has a weight for every n-gram."""
+    Gives `[entries, n-grams]` and biases, by which another entry's phrasing scores about 0.
+    """
     from sklearn.svm import LinearSVC
 
-    entries = int(owners[-1]) + 1
+    entries = int(entry_ids[-1]) + 1
     at_a_time = max(2, _FITTED_WEIGHTS // grams.shape[1])
     columns, biases = [], []
     for first in range(0, entries, at_a_time):
         count = min(at_a_time, entries - first)
-        classes = np.where((first <= owners) & (owners < first + count), owners - first, count)
+        classes = np.where((first <= entry_ids) & (entry_ids < first + count), entry_ids - first, count)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")  # of slow convergence, and of many classes for few rows
             machine = LinearSVC(C=1.0, dual=True, tol=0.1, max_iter=200, random_state=0).fit(grams, classes)
@@ -59,7 +41,7 @@ def _lexical_heads(grams: Sparse, owners: Ints) -> tuple[Sparse, Floats]:
             weights, bias = np.concatenate([-weights, weights]), np.concatenate([-bias, bias])
         columns += [_largest_weights(row) for row in weights[:count]]
         biases.append(bias[:count])
-    return vstack(columns, format="csr").T.tocsr(), np.concatenate(biases).astype(np.float32)
+    return vstack(columns, format="csr"), 1 + np.concatenate(biases).astype(np.float32)
 
 
 def _largest_weights(weights: Floats) -> Sparse:
@@ -68,22 +50,15 @@ def _largest_weights(weights: Floats) -> Sparse:
     return csr_array((weights[kept].astype(np.float32), kept, np.array([0, len(kept)], np.int32)), (1, len(weights)))
 
 
-def _dense_heads(vectors: Floats, owners: Ints, metric: Floats) -> Floats:
-    """Softmax regression under the metric, which for dense vectors is a few large matrix products."""
-    from sklearn.linear_model import LogisticRegression
-
-    root = np.linalg.cholesky(metric)
-    whitened = vectors @ root
-    whitened /= np.linalg.norm(whitened, axis=1, keepdims=True)
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")
-        model = LogisticRegression(C=20, max_iter=60).fit(whitened, owners)
-    head: Floats = np.vstack([root @ model.coef_.T, model.intercept_]) / 10  # to about the range of the cosines
-    return (np.hstack([-head, head]) / 2 if head.shape[1] == 1 else head).astype(np.float32)
-
-
-def _discounting(spread: Floats, sphere: float) -> Floats:
-    """The inverse of the rows' second moments, whose mean variance is set to 1 and then raised by `sphere`."""
+def within_entry_metric(vectors: Floats, entry_ids: Ints, starts: Ints) -> Floats | None:
+    """The inverse of how phrasings vary around their entry's mean. The fewer there are, the nearer the identity."""
+    spare = len(entry_ids) - len(starts)
+    if not spare:
+        return None
+    means = np.add.reduceat(vectors, starts) / np.bincount(entry_ids)[:, None].astype(np.float32)
+    spread = vectors - means[entry_ids]
+    width = vectors.shape[1]
     moments = (spread.T @ spread).astype(np.float64)
-    moments *= len(moments) / max(np.trace(moments), 1e-9)
-    return np.linalg.inv(moments + sphere * np.eye(len(moments))).astype(np.float32)
+    moments *= width / max(np.trace(moments), 1e-9)
+    sphere = 0.5 + 2 * width / spare
+    return np.linalg.inv(moments + sphere * np.eye(width)).astype(np.float32)

@@ -1,19 +1,21 @@
 """The parts of an FAQ that an update leaves as they are: its segmenter, its encoder and its matcher."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 
-import numpy as np
-
-from samesense.arrays import Floats, Ints
 from samesense.encoders.protocol import Encoder
-from samesense.faq.sheet import Entry
+from samesense.encoders.sentence import SentenceEncoder
+from samesense.faq.content import Content
+from samesense.faq.ranking import Reranking
+from samesense.faq.spelling import Lexicon, Speller
 from samesense.matching.matcher import Matcher
 from samesense.runtime.threads import usable_threads
 from samesense.search.features import Featurizer
 from samesense.store import Files
+from samesense.text.courtesies import without_courtesies
 
 CONFIG, ENTRIES, ARRAYS = "faq.json", "entries.json", "bank.safetensors"
+LEXICON, TRAFFIC = "lexicon.json", "traffic.safetensors"
 _MATCHER_PREFIX = "matcher."
 
 
@@ -32,11 +34,11 @@ class Parts:
         own = self.matcher.files if self.matcher else {}
         return self.featurizer.files() | {_MATCHER_PREFIX + name: content for name, content in own.items()}
 
-    def rerank(self, questions: Sequence[str], phrasings: Sequence[str]) -> Floats:
-        assert self.matcher
-        return self.matcher.normalized_scores(questions, phrasings)
+    def reranking(self, content: Content) -> Reranking | None:
+        return Reranking(self.matcher.normalized_scores, content.phrasings) if self.matcher else None
 
-
-def answer_numbers(entries: Sequence[Entry]) -> Ints:
-    numbers: dict[str, int] = {}
-    return np.array([numbers.setdefault(entry.answer, len(numbers)) for entry in entries])
+    def preparing(self, lexicon: Lexicon) -> Callable[[str], str]:
+        """What a question goes through first."""
+        encoder = self.featurizer.encoder
+        speller = Speller(lexicon, encoder.knows if isinstance(encoder, SentenceEncoder) else None)
+        return lambda text: speller(without_courtesies(text))

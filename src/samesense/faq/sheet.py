@@ -1,35 +1,28 @@
 """An FAQ sheet, as support teams keep it, to entries."""
 
 import logging
-import re
-from collections import Counter
-from collections.abc import Container, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, cast
 
 from samesense.errors import InputError, counted, quote
+from samesense.faq.columns import (
+    NamedColumns,
+    SheetColumns,
+    question_columns,
+    recognised_columns,
+    sheet_columns,
+    with_remembered,
+)
+from samesense.faq.entry import Entry, is_stock_answer
 from samesense.faq.phrasings import split_alternatives, split_questions
-from samesense.tables.cells import as_id
-from samesense.tables.columns import Chooser, Column
+from samesense.tables.cells import as_id, with_address
+from samesense.tables.columns import layout
 from samesense.tables.formats import Source
-from samesense.tables.headers import ROLES, header_key, is_id, is_row_counter
+from samesense.tables.headers import header_key
+from samesense.tables.inputs import plain_texts
 from samesense.tables.table import ReadOptions, Table, read_table
 
-_ALTERNATIVES = re.compile(
-    r"(alt|alternat(iv)?e|similar|other|extra|sample|example|user)?"
-    r"(alternative|variant|variation|phrasing|paraphrase|question|quer(y|ie)|utterance|example)s?\d*"
-    r"|(相似|扩展|其他|用户)?(问|问题|问法|问句)\d*"
-)
-_MENTIONS_ANSWERS = re.compile(r"answer|repl|response|答|回复", re.IGNORECASE)
-_BROAD_GROUPS = frozenset({"category", "类别", "分类"})  # beside answers, these name sections of the FAQ, not entries
 log = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class Entry:
-    id: str
-    answer: str
-    phrasings: list[str]
 
 
 @dataclass(frozen=True)
@@ -40,28 +33,41 @@ class Sheet:
     """Otherwise an entry's answer is its intent."""
     names_ids: bool
     """Whether the ids are the sheet's own. Otherwise an entry's id is its first question."""
-    columns: dict[str, str]
-    """The columns that options named, each by its header, or by its number in a sheet that has none."""
+    columns: NamedColumns
 
     def continuing(self, old: Sequence[Entry]) -> list[Entry]:
         """The entries, where one without an id of its own takes that of the old one with its answer or a question."""
         if self.names_ids:
             return self.entries
-        by_answer = {entry.answer: entry.id for entry in old}
+        by_answer = {entry.answer: entry.id for entry in old if not is_stock_answer(entry.answer)}
+        # Two products may share a question.
+        by_question_and_fields = {(text, str(entry.values)): entry.id for entry in old for text in entry.phrasings}
         by_question = {text: entry.id for entry in old for text in entry.phrasings}
+        questions = [(at, entry, text) for at, entry in enumerate(self.entries) for text in entry.phrasings]
+        clues = [(at, by_answer.get(entry.answer)) for at, entry in enumerate(self.entries)]
+        clues += [(at, by_question_and_fields.get((text, str(entry.values)))) for at, entry, text in questions]
+        clues += [(at, by_question.get(text)) for at, _, text in questions]
         ids: dict[int, str] = {}
         taken: set[str] = set()
-        clues = [(at, by_answer.get(entry.answer)) for at, entry in enumerate(self.entries)]
-        clues += [(at, by_question.get(text)) for at, entry in enumerate(self.entries) for text in entry.phrasings]
-        for at, found in clues:
-            if found and found not in taken and at not in ids:
-                taken.add(ids.setdefault(at, found))
+        for at, old_id in clues:
+            if old_id and old_id not in taken and at not in ids:
+                ids[at] = old_id
+                taken.add(old_id)
         taken |= {entry.id for entry in old}
-        return [replace(entry, id=ids.get(at) or _fresh(entry.id, taken)) for at, entry in enumerate(self.entries)]
+        return [replace(entry, id=ids.get(at) or fresh_id(entry.id, taken)) for at, entry in enumerate(self.entries)]
+
+
+@dataclass(frozen=True)
+class _Row:
+    at: int
+    phrasings: list[str]
+    answer: str
+    group: str
+    fields: dict[str, str]
 
 
 def read_sheet(
-    source: Source, options: ReadOptions, remembered: Mapping[str, str] | None = None, old_entries: Sequence[Entry] = ()
+    source: Source, options: ReadOptions, remembered: NamedColumns | None = None, old_entries: Sequence[Entry] = ()
 ) -> Sheet:
     """`remembered` holds the `columns` of the sheet that an FAQ was built from. Options override them.
 
@@ -69,165 +75,144 @@ def read_sheet(
     """
     table = read_table(source, options)
     if remembered is None and options.get("answer") is None:
-        remembered = _recognised_columns(table, old_entries)
-    options = _with_remembered(table, options, remembered or {})
-    roles, alternatives = _sheet_roles(table, options)
-    log.info("%s: %s", table.name, ", ".join(f"{role} {table.title(at)}" for role, at in roles.items()))
-    cut = options.get("truncate", False)
-    questions = table.texts(roles["text"], truncate=cut)
-    others = [table.texts(at, truncate=cut) for at in alternatives]
-    answers, groups = (
-        list(map(clean, table.strings(roles[role]))) if role in roles else None
-        for role, clean in (("answer", str.strip), ("group", as_id))
-    )
-    found: dict[str, tuple[dict[str, None], dict[str, int]]] = {}
+        remembered = recognised_columns(table, old_entries)
+    columns = sheet_columns(table, with_remembered(table, options, remembered or {}))
+    used = [*columns.roles.items(), *(("alternatives", at) for at in columns.alternatives)]
+    log.info("%s: %s", table.name, layout(table, used, others="not searched, only kept as fields"))
+    has_answers, names_ids = "answer" in columns.roles, "group" in columns.roles
+
+    by_entry: dict[str, list[_Row]] = {}
     skipped = []
-    is_plural = bool(table.header) and header_key(table.title(roles["text"])).endswith("s")
-    for row, question in enumerate(questions):
-        # Only in a sheet with answers may a cell be a list; an intent's text is one example.
-        texts = split_questions(question, column_is_plural=is_plural) if answers else [question]
-        texts += [text for column in others for text in split_alternatives(column[row])]
-        texts = [text.strip() for text in texts if text.strip()]
-        if not texts or not (key := (groups or answers or questions)[row].strip()):
-            skipped.append(row)
-            continue
-        phrasings, given = found.setdefault(key, ({}, {}))
-        phrasings |= dict.fromkeys(texts)
-        if answers and answers[row]:
-            given.setdefault(answers[row], row)
-    entries, taken = [], set[str]()
-    for key, (phrasings, given) in found.items():
-        if len(given) > 1:
-            rows = table.rows_named(given.values())
-            raise InputError(
-                f"{table.name}, {rows}: the entry {quote(key)} has different answers; give it one, or split it"
-            )
-        if answers and not given:
-            log.warning("%s: skipped the entry %s, which has no answer", table.name, quote(key))
-            continue
-        entries.append(
-            Entry(key if groups else _fresh(next(iter(phrasings)), taken), next(iter(given), key), list(phrasings))
-        )
+    for row in _rows(table, columns, options):
+        key = row.group if names_ids else _key_without_ids(row, has_answers=has_answers)
+        if key and row.phrasings:
+            by_entry.setdefault(key, []).append(row)
+        else:
+            skipped.append(row.at)
+    taken: set[str] = set()
+    entries = []
+    for key, rows in by_entry.items():
+        answer = _answer(table, key, rows) if has_answers else key
+        if answer:
+            entries.append(_entry(key if names_ids else fresh_id(rows[0].phrasings[0], taken), answer, rows))
     if skipped:
-        lacking = "group" if groups else "answer"
-        rows = table.rows_named(skipped)
+        lacking, where = "group" if names_ids else "answer", table.rows_named(skipped)
         log.warning(
-            "%s: skipped %s with no question or no %s: %s", table.name, counted(len(skipped), "row"), lacking, rows
+            "%s: skipped %s with no question or no %s: %s", table.name, counted(len(skipped), "row"), lacking, where
         )
     if not entries:
         raise InputError(f"{table.name}: holds no complete entry; name its columns with --text and --answer or --group")
-    named = {role: _column_name(table, at) for role, at in roles.items() if options.get(role)}
-    return Sheet(table.name, entries, answers is not None, groups is not None, named)
+    return Sheet(table.name, entries, has_answers, names_ids, columns.named)
 
 
-def _column_name(table: Table, at: int) -> str:
-    return (table.header and table.header[at]) or str(at + 1)
+def _rows(table: Table, columns: SheetColumns, options: ReadOptions) -> Iterator[_Row]:
+    roles, truncate = columns.roles, options.get("truncate", False)
+
+    def phrasings_in(column: int) -> list[list[str]]:
+        lists = table.lists(column)
+        if lists is not None:
+            return [
+                plain_texts(texts, f"{table.name}, {table.rows_named([at])}: a text", options)
+                for at, texts in enumerate(lists)
+            ]
+        cells = table.texts(column, truncate=truncate)
+        if column in columns.alternatives:
+            return list(map(split_alternatives, cells))
+        if "answer" not in roles:  # an intent's text is one example
+            return [[cell] for cell in cells]
+        is_plural = header_key(table.title(column)).endswith("s")
+        return [split_questions(cell, column_is_plural=is_plural) for cell in cells]
+
+    questions = [phrasings_in(column) for column in (roles["text"], *columns.alternatives)]
+    blank = [""] * len(table)
+    answers = _answers(table, roles["answer"]) if "answer" in roles else blank
+    groups = list(map(as_id, table.strings(roles["group"]))) if "group" in roles else blank
+    fields = {str(table.header and table.header[at]): table.columns[at] for at in columns.fields}
+    for at in range(len(table)):
+        phrasings = [text.strip() for column in questions for text in column[at] if text.strip()]
+        values = {name: with_address(cells[at]) for name, cells in fields.items()}
+        yield _Row(at, phrasings, answers[at], groups[at], values)
 
 
-def _recognised_columns(table: Table, entries: Sequence[Entry]) -> dict[str, str]:
-    """Format 1 kept no column names, so the answers' column is the one that holds most of the FAQ's answers."""
-    answers = {entry.answer for entry in entries if entry.answer != entry.id}
-    if not answers:
-        return {}
-    columns = range(len(table.columns))
-    held = [len(answers.intersection(map(str.strip, table.strings(at)))) for at in columns]
-    candidates = [at for at in columns if held[at] == max(held)]
-    if not max(held):
-        candidates = [at for at in columns if _MENTIONS_ANSWERS.search(table.title(at))]
-    if len(candidates) > 1:
-        raise InputError(f"{table.name}: the answers could be in {table.titles(candidates)}; name one with --answer")
-    return {"answer": _column_name(table, candidates[0])} if max(held) else {}
+def _answers(table: Table, column: int) -> list[str]:
+    """A list is an answer's paragraphs."""
+    lists = table.lists(column) if not table.is_text else None
+    return ["\n".join(parts).strip() for parts in lists] if lists else list(map(with_address, table.columns[column]))
 
 
-def _with_remembered(table: Table, options: ReadOptions, remembered: Mapping[str, str]) -> ReadOptions:
-    """A sheet that lacks a remembered column is read as usual only if that cannot publish the wrong one."""
-    present = {header_key(name) for name in table.header or ()}
-    chosen: dict[str, Any] = dict(options)
-    for role, column in remembered.items():
-        if options.get(role) is not None:
-            continue
-        if header_key(column) in present or (column.isdecimal() and not table.header):
-            chosen[role] = column
-        elif role == "answer":
-            raise InputError(
-                f"{table.name}: the FAQ takes its answers from the column {quote(column)}, which is not among "
-                f"{table.titles()}; name the column with --answer"
-            )
-    return cast(ReadOptions, chosen)
+def _key_without_ids(row: _Row, *, has_answers: bool) -> str:
+    """Rows with one answer are one entry, unless it is an answer that any question might have."""
+    first_question = next(iter(row.phrasings), "")
+    if not has_answers:
+        return first_question
+    return f"{row.answer}\n{first_question}" if is_stock_answer(row.answer) else row.answer
 
 
-def read_questions(source: Source, options: ReadOptions, names: Container[str]) -> list[tuple[str, str]]:
-    """For each row, a question and its right entry, which is one of `names`, or blank where there is none."""
-    table = read_table(source, options)
-    chooser = Chooser(table, options, {})
-    free = chooser.free(ids=True)
-    chooser.take("text", _named_questions(chooser)[:1])
-    if "answer" in chooser.roles:
-        chooser.roles["group"] = chooser.roles["answer"]
-    if len(free) == 2 and not chooser.roles:
-        chooser.take("text", [max(free, key=lambda column: len(column.values))])
-    # A different number on every row may only count the rows, however well it fits the FAQ's ids.
-    fitting = [c for c in chooser.free(ids=True) if any(as_id(value) in names for value in c.values)]
-    fitting = [c for c in fitting if not c.is_id or len(c.values) < len(table)]
-    named = chooser.named("group"), chooser.named("answer")
-    for candidates in (*named, fitting, chooser.free(), chooser.free(ids=True)):
-        chooser.take("group", candidates)
-    if not {"text", "group"} <= chooser.roles.keys():
-        raise chooser.refuse("cannot tell the question and its entry among", None, "name them with --text and --group")
-    questions = table.texts(chooser.roles["text"], truncate=options.get("truncate", False))
-    entries = table.strings(chooser.roles["group"])
-    rows = {row: (text, as_id(entries[row])) for row, text in enumerate(questions) if row not in table.shifted}
-    if unknown := [row for row, (_, name) in rows.items() if name not in names]:
+def _answer(table: Table, key: str, rows: list[_Row]) -> str:
+    first_rows = {row.answer: row.at for row in reversed(rows) if row.answer}
+    if len(first_rows) > 1:
+        where = table.rows_named(sorted(first_rows.values()))
         raise InputError(
-            f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(rows[unknown[0]][1])}; "
+            f"{table.name}, {where}: the entry {quote(key)} has different answers; give it one, or split it"
+        )
+    if not first_rows:
+        log.warning("%s: skipped the entry %s, which has no answer", table.name, quote(key))
+    return next(iter(first_rows), "")
+
+
+def _entry(name: str, answer: str, rows: list[_Row]) -> Entry:
+    phrasings = list(dict.fromkeys(text for row in rows for text in row.phrasings))
+    values = {
+        column: list(filter(None, dict.fromkeys(row.fields[column] for row in rows))) for column in rows[0].fields
+    }
+    return Entry(name, answer, phrasings, values)
+
+
+def sheet_rows(entries: Sequence[Entry], named: NamedColumns) -> Iterator[list[str]]:
+    """A sheet that gives these entries again, with the headers that an update looks for."""
+    usual = {"group": "id", "text": "question", "answer": "answer"}
+    header = [
+        name if isinstance(name := named.get(role), str) and not name.isdecimal() else usual[role] for role in usual
+    ]
+    columns = [column for column in dict.fromkeys(c for entry in entries for c in entry.values) if column not in header]
+    yield [*header, *columns]
+    for entry in entries:
+        lists = [entry.phrasings, *(entry.values.get(column) or [""] for column in columns)]
+        for at in range(max(map(len, lists))):
+            phrasing, *values = (cells[min(at, len(cells) - 1)] for cells in lists)
+            yield [entry.id, phrasing, entry.answer, *values]
+
+
+@dataclass(frozen=True)
+class Question:
+    row: int
+    """As a spreadsheet shows it."""
+    text: str
+    entry: str
+    """What the file calls the right entry; blank where there is none."""
+
+
+def read_questions(table: Table, options: ReadOptions, names: Container[str]) -> list[Question]:
+    """Questions with their right entry, which is one of `names`."""
+    roles = question_columns(table, options, names)
+    log.info("%s: %s", table.name, layout(table, [("text", roles["text"]), ("entry", roles["group"])]))
+    texts = table.texts(roles["text"], truncate=options.get("truncate", False))
+    entries = list(map(as_id, table.strings(roles["group"])))
+    rows = [row for row in range(len(table)) if row not in table.shifted]
+    unknown = [row for row in rows if entries[row] not in names]
+    if unknown:
+        raise InputError(
+            f"{table.name}, {table.rows_named(unknown)}: the FAQ has no entry {quote(entries[unknown[0]])}; "
             "correct it, leave it blank for a question with no answer, or name another column with --group"
         )
-    return list(rows.values())
+    return [Question(table.numbers[row], texts[row], entries[row]) for row in rows]
 
 
-def _named_questions(chooser: Chooser) -> list[Column]:
-    asking = [c for c in chooser.free() if c.key in ROLES["left"] or _ALTERNATIVES.fullmatch(c.key)]
-    asking.sort(key=lambda column: column.key.removesuffix("s") not in ROLES["left"])
-    return asking or chooser.named("text")
-
-
-def _sheet_roles(table: Table, options: ReadOptions) -> tuple[dict[str, int], list[int]]:
-    """The columns of the question, the answer and the entry's id or group; and those of further phrasings."""
-    chooser = Chooser(table, options, {})
-    chooser.take("answer", chooser.named("answer"))
-    chooser.take("text", _named_questions(chooser)[:1])
-    alternatives = [column for column in chooser.free() if _ALTERNATIVES.fullmatch(column.key)]
-    ids = [column for column in chooser.free(ids=True) if is_id(column.name) and not is_row_counter(column.name)]
-    groups = chooser.named("group")
-    narrow = [column for column in groups if column.key not in _BROAD_GROUPS]
-    if "answer" in chooser.roles:
-        chooser.take("group", [c for c in narrow if _one_answer_each(table, c.at, chooser.roles["answer"])])
-        chooser.take("group", ids)
-    else:
-        chooser.take("group", narrow or ([] if alternatives else groups))
-        chooser.take("group", [column for column in ids if len(column.values) < len(table)])
-    free = [column for column in chooser.free() if column not in alternatives and column.values]
-    if "text" not in chooser.roles:
-        if len(free) == 2 and not chooser.roles:  # the question is what repeats less, or else comes first
-            free = [max(free, key=lambda column: len(column.values) > 1.5 * min(len(c.values) for c in free))]
-        chooser.take("text", free)
-    if not chooser.roles.keys() & {"answer", "group"} and not alternatives:
-        rest = [column for column in chooser.free() if column.values] or chooser.free(ids=True)
-        chooser.take("answer", rest)
-    if "text" not in chooser.roles or (len(chooser.roles) == 1 and not alternatives):
-        way_out = "name them with --text and with --answer or --group"
-        raise chooser.refuse("cannot tell the question and its answer or intent among", None, way_out)
-    return chooser.roles, [column.at for column in alternatives]
-
-
-def _one_answer_each(table: Table, group: int, answer: int) -> bool:
-    filled = {(name, text.strip()) for name, text in zip(table.strings(group), table.strings(answer), strict=True)}
-    return max(Counter(name for name, text in filled if text).values(), default=1) == 1
-
-
-def _fresh(name: str, taken: set[str]) -> str:
-    found, copy = name, 1
-    while found in taken:
-        found = f"{name} ({(copy := copy + 1)})"
-    taken.add(found)
-    return found
+def fresh_id(name: str, taken: set[str]) -> str:
+    """The name, with a number after it if it is taken. It is then added to those."""
+    fresh, copy = name, 1
+    while fresh in taken:
+        copy += 1
+        fresh = f"{name} ({copy})"
+    taken.add(fresh)
+    return fresh

@@ -1,37 +1,50 @@
 """What a sheet does to an FAQ's entries, and the guard against two updates losing one another."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from samesense.errors import InputError, counted, listing, quote
-from samesense.faq.sheet import Entry, Sheet
+from samesense.faq.content import Checked, Content
+from samesense.faq.entry import Entry
+from samesense.faq.sheet import Sheet
 from samesense.store import MANIFEST, Manifest, read_manifest
 
 
 @dataclass(frozen=True)
 class Changes:
-    """Entries by id, before and after."""
-
-    old: dict[str, Entry]
-    new: dict[str, Entry]
+    before: Content
+    after: Content
 
     @classmethod
-    def of(cls, entries: Sequence[Entry], sheet: Sheet, *, keep: bool) -> "Changes":
-        """With `keep`, the sheet only adds: entries, phrasings, and an entry's new answer."""
-        old = {entry.id: entry for entry in entries}
-        new = dict(old) if keep else {}
-        for entry in sheet.continuing(entries):
-            before = new.get(entry.id)
-            if before:
-                answer = entry.answer if sheet.has_answers else before.answer
-                entry = replace(entry, answer=answer, phrasings=list(dict.fromkeys(before.phrasings + entry.phrasings)))
-            new[entry.id] = entry
-        return cls(old, new)
+    def of(cls, content: Content, sheet: Sheet, *, keep: bool) -> "Changes":
+        """With `keep`, the sheet only adds: entries, phrasings, and an entry's new answer and fields."""
+        entries = {entry.id: entry for entry in content.sheet} if keep else {}
+        for entry in sheet.continuing(content.entries):
+            old = entries.get(entry.id)
+            entries[entry.id] = _merged(old, entry, has_answer=sheet.has_answers) if old else entry
+        checked = _still_valid(content.checked, list(entries.values()))
+        return cls(content, replace(content, sheet=list(entries.values()), checked=checked))
+
+    @cached_property
+    def old(self) -> dict[str, Entry]:
+        return {entry.id: entry for entry in self.before.entries}
+
+    @cached_property
+    def new(self) -> dict[str, Entry]:
+        return {entry.id: entry for entry in self.after.entries}
 
     @property
     def removed(self) -> list[str]:
         return [name for name in self.old if name not in self.new]
+
+    def refuse_emptying(self, sheet_name: str, *, force: bool) -> None:
+        if len(self.removed) > len(self.old) / 2 and not force:
+            raise InputError(
+                f"{sheet_name}: lacks {len(self.removed):,} of the FAQ's {len(self.old):,} entries; "
+                "give --keep to add it to them, or --force to remove them"
+            )
 
     def summary(self) -> str:
         added = len(self.new.keys() - self.old.keys())
@@ -42,6 +55,44 @@ class Changes:
             f"entries: {added:,} added, {changed:,} changed, {len(self.removed):,} removed{names}; "
             f"{counted(len(after - before), 'phrasing')} added, {counted(len(before - after), 'phrasing')} removed"
         )
+
+    def listed(self) -> Iterator[tuple[str, str, str]]:
+        """Each change, as what happens, to which entry, and the text."""
+        for name in self.old | self.new:
+            old, new = self.old.get(name), self.new.get(name)
+            if new is None or old is None:
+                yield (
+                    ("add entry" if new else "remove entry"),
+                    name,
+                    self.new[name].answer if new else self.old[name].answer,
+                )
+            elif old.answer != new.answer:
+                yield "change answer", name, new.answer
+            if old and new and old.values != new.values:
+                yield "change fields", name, ", ".join(f"{column}={value}" for column, value in new.fields.items())
+            had, has = (dict.fromkeys(entry.phrasings if entry else ()) for entry in (old, new))
+            yield from (("add phrasing", name, text) for text in has if text not in had)
+            yield from (("remove phrasing", name, text) for text in had if text not in has)
+
+
+def _merged(old: Entry, new: Entry, *, has_answer: bool) -> Entry:
+    phrasings = list(dict.fromkeys(old.phrasings + new.phrasings))
+    values = old.values | {column: given for column, given in new.values.items() if given}
+    return Entry(old.id, new.answer if has_answer else old.answer, phrasings, values)
+
+
+def _still_valid(checked: list[Checked], sheet: list[Entry]) -> list[Checked]:
+    """A verdict goes with its entry. The sheet rules where it now holds the question, or an entry from review."""
+    ids = {entry.id for entry in sheet}
+    homes = {text: entry.id for entry in sheet for text in entry.phrasings}
+    moved = {row.id: homes[row.question] for row in checked if row.answer is not None and row.question in homes}
+    written = {row.id for row in checked if row.answer is not None} - ids - moved.keys()
+    valid = []
+    for row in checked:
+        name = moved.get(row.id, row.id)
+        if (name is None or name in ids or name in written) and homes.get(row.question, name) == name:
+            valid.append(replace(row, id=name, answer=row.answer if name in written else None))
+    return valid
 
 
 def _phrasings(entries: dict[str, Entry]) -> set[tuple[str, str]]:

@@ -51,6 +51,18 @@ def precision_recall(targets: Floats, scores: Floats, threshold: float | None) -
     return figure
 
 
+def precision_and_share(curve: list[tuple[float, float, float]], cutoff: float) -> Figure:
+    """From falling cut-offs, each with the share answered and the precision."""
+    figure, axes = _axes("share answered", "precision")
+    axes.plot([share for _, share, _ in curve], [precision for _, _, precision in curve], color=_BLUE)
+    answered = [point for point in curve if point[0] >= cutoff]
+    if answered:
+        axes.plot(*answered[-1][1:], "o", color=_RED, label=f"cut-off {cutoff:.2f}")
+        axes.legend(frameon=False, loc="lower left")
+    axes.set(xlim=(0, 1.01), ylim=(0, 1.02))
+    return figure
+
+
 def calibration(outcomes: Floats, scores: Floats, x: str, y: str) -> Figure:
     """Both lie between 0 and 1. A dot's area shows how many pairs its bin holds."""
     figure, axes = _axes(x, y)

@@ -1,47 +1,23 @@
-"""The HTML pages. Each is one file that loads nothing and runs no script."""
+"""The reports on matchers."""
 
-from base64 import b64encode
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
-from importlib.resources import files
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from jinja2 import Template
-from matplotlib.figure import Figure
 from numpy.typing import NDArray
 
 from samesense.arrays import Floats, Ints
 from samesense.matching.matcher import Evaluation, Matcher
-from samesense.matching.metrics import shown
 from samesense.report import figures
+from samesense.report.html import Section, figures_section, page
 from samesense.tasks import CLASSIFY, GRADE, PARAPHRASE, RANK, TASKS
 
 if TYPE_CHECKING:
     from samesense.comparison.results import Comparison
 
 _MISTAKES, _MOST_CLASSES = 50, 30
-
-
-@dataclass(frozen=True)
-class Section:
-    title: str
-    note: str = ""
-    figure: Figure | None = None
-    rows: Sequence[Sequence[object]] = ()
-    """A table, header first."""
-    shades: Sequence[Sequence[float]] = field(default_factory=list)
-    wide: bool = False
-
-    @property
-    def image(self) -> str | None:
-        return b64encode(figures.saved(self.figure, "svg")).decode() if self.figure else None
-
-
-def _page(title: str, sections: Sequence[Section]) -> bytes:
-    template = Template(files(__package__).joinpath("page.html").read_text("utf-8"), autoescape=True)
-    return str(template.render(title=title, sections=sections)).encode("utf-8", "backslashreplace")
+_UNSCORED = 1e-9  # the confidence of a mistake that a blank text or a tie caused
 
 
 def comparison_page(comparison: "Comparison") -> bytes:
@@ -52,14 +28,13 @@ def comparison_page(comparison: "Comparison") -> bytes:
         Section("Results", note, rows=comparison.table(), wide=True),
         Section("Quality against speed", "Up and to the right is better.", figure, wide=True),
     ]
-    return _page("Nets compared", sections)
+    return page("Nets compared", sections)
 
 
-def evaluation_page(matcher: Matcher, evaluation: Evaluation) -> bytes:
-    rows = [list(evaluation.metrics), list(map(shown, evaluation.metrics.values()))]
+def evaluation_page(matcher: Matcher, evaluation: Evaluation, notes: Sequence[str] = ()) -> bytes:
     parts = {PARAPHRASE: _yes_no, CLASSIFY: _classes, GRADE: _grades, RANK: _ranking}[matcher.kind]
     title = f"{matcher.saved.net} on {Path(evaluation.examples.name).name}"
-    return _page(title, [Section("Figures", rows=rows, wide=True), *parts(matcher, evaluation)])
+    return page(title, [figures_section(evaluation.metrics), *parts(matcher, evaluation)], notes)
 
 
 def _curves(evaluation: Evaluation, threshold: float | None) -> list[Section]:
@@ -91,9 +66,9 @@ def _classes(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
         _confusion(matcher.labels, targets[top > 0], predicted[top > 0]),
         _mistakes(
             evaluation,
-            top * (predicted != targets),
+            np.where(top > 0, top * (predicted != targets), _UNSCORED),
             label=names[targets],
-            prediction=names[predicted],
+            prediction=np.where(top > 0, names[predicted], ""),
             score=top.round(3),
         ),
     ]
@@ -112,7 +87,7 @@ def _grades(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
 
 
 def _ranking(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
-    """A mistake is a wrong candidate that scores above its query's best match."""
+    """A mistake is a wrong candidate that scores at least as high as its query's best match."""
     pairs, scores = evaluation.pairs, evaluation.scores
     best, top = np.full((2, len(evaluation.words)), -np.inf)
     np.maximum.at(best, pairs.left[pairs.targets == 1], scores[pairs.targets == 1])
@@ -120,7 +95,7 @@ def _ranking(matcher: Matcher, evaluation: Evaluation) -> list[Section]:
     rival, answerable = best[pairs.left], np.isfinite(best[pairs.left])
     first = (scores == top[pairs.left]).astype(int)
     confusion = _confusion(["no", "yes"], pairs.targets.astype(int)[answerable], first[answerable], "ranked first")
-    doubts = np.where(answerable & (pairs.targets == 0), scores - rival, 0)
+    doubts = np.where(answerable & (pairs.targets == 0), scores - rival + _UNSCORED, 0)
     mistakes = _mistakes(evaluation, doubts, score=scores.round(3), **{"best match's score": rival.round(3)})
     return [*_curves(evaluation, None), confusion, mistakes]
 
@@ -143,8 +118,11 @@ def _mistakes(evaluation: Evaluation, doubts: Floats, **columns: NDArray[Any]) -
     if examples.shape == "labelled pairs" and len(doubts) == len(examples.numbers):
         left, right = ([examples.texts[at + first] for at in worst] for first in (0, len(doubts)))
         table = {"row": examples.numbers[worst], "left": left, "right": right}
-    else:  # the pairs were drawn, and stand in no one row
-        table = dict(zip(("left", "right"), evaluation.spelled(pairs), strict=True))
+    else:  # the pairs were drawn, so each text has a row of its own
+        first_rows = examples.numbers[np.unique(evaluation.ids, return_index=True)[1] % len(examples.numbers)]
+        left, right = evaluation.spelled(pairs)
+        table = {"left row": first_rows[pairs.left], "left": left, "right row": first_rows[pairs.right], "right": right}
     table |= {name: column[worst] for name, column in columns.items()}
     note = "Read these first: many are wrong labels, not wrong scores." if len(worst) else "There are none."
-    return Section("Most confident mistakes", note, rows=[list(table), *zip(*table.values(), strict=True)], wide=True)
+    rows = [list(table), *zip(*table.values(), strict=True)]
+    return Section("Most confident mistakes", note, rows=rows, wide=True, stacks=True)

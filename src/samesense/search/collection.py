@@ -7,7 +7,7 @@ from functools import cache, cached_property, partial
 
 import numpy as np
 
-from samesense.arrays import Floats, Ints, Named, slices_within
+from samesense.arrays import Floats, Ints, Named, runs, slices_within
 from samesense.data.pairs import pair_codes, split_codes, unordered_codes
 from samesense.search.approximate import MOST_POSTINGS, VectorGraph, by_rare_grams, lexical_neighbours
 from samesense.search.features import Features
@@ -20,6 +20,7 @@ EXACT_SEARCH_UP_TO = 50_000
 """The same for `candidates`."""
 _DENSE_SHARE = 0.8
 _BLOCK_CELLS = 1 << 23
+_MANY_POSTINGS = 15_000
 _THREAD_ROWS = 4000
 
 
@@ -48,6 +49,10 @@ class Collection:
     def _postings(self) -> Sparse:
         return self.grams.T.tocsr()
 
+    def read(self, queries: Features) -> "Collection":
+        """Other texts, weighted as this collection's are."""
+        return Collection(self.weighting, self.weighting.apply(queries.counts), queries.vectors)
+
     def lexical(self, grams: Sparse) -> Floats:
         """`[Q, N]` cosines, for queries that this collection's weighting has been applied to."""
         return sparse_product(grams, self._postings)
@@ -72,14 +77,10 @@ class Collection:
 
     def candidates(self, queries: Features, count: int, threads: int) -> Iterator[tuple[Ints, Ints, list[Floats]]]:
         """Blocks of pairs of a query and a text, with their cosines: about `count` texts a query by each signal."""
-        grams = self.weighting.apply(queries.counts)
         is_exact = len(self) <= EXACT_SEARCH_UP_TO
         step = max(1, _BLOCK_CELLS // (len(self) if is_exact else MOST_POSTINGS))
         for start in range(0, len(queries), step):
-            block = slice(start, start + step)
-            asked = Collection(
-                self.weighting, grams[block], None if queries.vectors is None else queries.vectors[block]
-            )
+            asked = self.read(queries[start : start + step])
             codes = self._nearest_exactly(asked, count) if is_exact else self._nearest_roughly(asked, count, threads)
             left, right = split_codes(np.unique(codes))
             yield left + start, right, asked.similarities(left, right, self)
@@ -139,16 +140,24 @@ def top_columns(scores: Floats, count: int) -> Ints:
 
 def sparse_product(left: Sparse, right: Sparse) -> Floats:
     """`left @ right` as a dense array, for two CSR arrays."""
-    # For one row, SciPy's general product spends longer on the result's structure than on its values.
-    found: Floats = (left.data @ right[left.indices])[None] if left.shape[0] == 1 else (left @ right).toarray()
-    return found
+    if left.shape[0] > 1:
+        product: Floats = (left @ right).toarray()
+        return product
+    # For one row, SciPy spends longer on checks and on the result's structure than on its values.
+    starts = right.indptr[left.indices]
+    sizes = right.indptr[left.indices + 1] - starts
+    if sizes.sum() > _MANY_POSTINGS:
+        return np.asarray(left.data @ right[left.indices])[None]
+    cells = runs(starts, sizes)
+    values = right.data[cells] * left.data.repeat(sizes)
+    return np.bincount(right.indices[cells], values, right.shape[1]).astype(np.float32)[None]
 
 
 def dense_product(left: Floats, right: Floats, threads: int = 1) -> Floats:
     """`left @ right.T`. One question's products stay off BLAS's threads, which would spin on afterwards and slow the
     encoder for the next; a long `right` is shared among `threads` that sleep."""
     if len(left) > 2:
-        return left @ right.T
+        return np.asarray(left @ right.T)
     count = min(threads, len(right) // _THREAD_ROWS)
     if count < 2:
         return np.ascontiguousarray(np.vecdot(right[:, None], left).T)

@@ -79,12 +79,13 @@ class Featurizer:
 
     def vectors(self, texts: Sequence[str], role: Role = "query") -> Floats | None:
         """For at least one text."""
-        return None if self.encoder is None else unit_vectors(self.encoder, texts, role, self._spelled)
+        return None if self.encoder is None else unit_vectors(self.encoder, texts, role, self.spelled)
 
     def features(self, texts: Sequence[str], role: Role = "query") -> Features:
         return Features.of([self.segmenter.words(text) for text in texts], self.vectors(texts, role))
 
-    def _spelled(self, text: str) -> str:
+    def spelled(self, text: str) -> str:
+        """What the encoder reads."""
         return fold_case(self.segmenter.spelling(text))
 
     def _probe(self) -> list[float]:

@@ -109,6 +109,14 @@ class Weighting:
         idf = inverse_frequency(np.append(texts[slots], 0), sum(block.shape[0] for block in blocks))
         return cls(slots, (idf**power).astype(np.float32))
 
+    def widened(self, blocks: Sequence[Sparse]) -> "Weighting":
+        """With columns for these texts' n-grams too. They keep the IDF of one that the collection lacks."""
+        is_used = np.zeros(SLOTS, bool)
+        for slots in (self.slots, *(block.indices for block in blocks)):
+            is_used[slots] = True
+        slots = np.flatnonzero(is_used).astype(np.int32)
+        return Weighting(slots, self.idf[np.append(self._columns[slots], -1)])
+
     def apply(self, counts: Sparse) -> Sparse:
         """`[N, len(slots)]` at unit length, half of it for words and half for characters.
 

@@ -10,7 +10,7 @@ from samesense.data.labels import Label
 from samesense.search.hits import Hit
 from samesense.tables.table import LONGEST_TEXT
 
-MOST_BYTES = 1 << 20
+MOST_BYTES, MOST_RERANK_BYTES = 1 << 20, 8 << 20
 MOST_ITEMS = 1000
 MOST_WAITING = 64
 """Requests that may be scoring or queued for it."""
@@ -21,6 +21,7 @@ LONGEST_ALIGNED = 300
 """In characters: a reply grows as the product of the two lengths."""
 
 Text = Annotated[str, Field(max_length=LONGEST_TEXT)]
+_Value = str | bool | int | float
 ShortText = Annotated[str, Field(max_length=LONGEST_ALIGNED)]
 
 
@@ -49,6 +50,13 @@ class ScoreReply(BaseModel):
     predictions: list[Label | None] | None
 
 
+class Scale(BaseModel):
+    low: float
+    high: float
+    threshold: float | None
+    labels: list[Label]
+
+
 class RankRequest(OwnRequest):
     query: Text
     candidates: list[Text] = Field(max_length=MOST_ITEMS)
@@ -62,6 +70,14 @@ class RankReply(BaseModel):
 class AskRequest(OwnRequest):
     question: Text
     top: int = Field(3, ge=1, le=100)
+    filter: dict[str, _Value | list[_Value]] | None = Field(None, max_length=100)
+    min_score: float | None = Field(None, ge=0, le=1)
+
+
+class FeedbackRequest(OwnRequest):
+    question: Text = Field(min_length=1)
+    helpful: bool
+    id: Text | None = Field(None, description="The entry that helped, or that did not.")
 
 
 class AlignRequest(OwnRequest):
@@ -69,32 +85,9 @@ class AlignRequest(OwnRequest):
     right: ShortText
 
 
-class Document(BaseModel):
-    text: Text
-
-
-class RerankRequest(BaseModel):
-    query: Text
-    documents: list[Text | Document] = Field(max_length=MOST_ITEMS)
-    top_n: PositiveInt | None = None
-    return_documents: bool = False
-    model: str | None = Field(None, description="Ignored: a server holds one model.")
-
-
-class RerankResult(BaseModel):
-    index: int
-    relevance_score: float
-    document: Document | None = None
-
-
-class RerankReply(BaseModel):
-    id: str
-    model: str
-    results: list[RerankResult]
-
-
 class Health(BaseModel):
-    status: str = "ok"
+    status: str
     kind: str
     task: str | None
     entries: int | None
+    version: str | None = Field(default=None, description="An FAQ's, which changes whenever the FAQ does.")

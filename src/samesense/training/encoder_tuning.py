@@ -3,7 +3,7 @@
 import logging
 import time
 from collections.abc import Iterator, Sequence
-from math import ceil
+from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
@@ -22,7 +22,7 @@ from samesense.store import Files
 from samesense.training.loop.forward import has_native_bf16, own_torch_state
 
 NO_GROUP = -1
-_BATCH, _FEWEST_STEPS, _EPOCHS = 32, 80, 4
+BATCH = 32
 _MOST_WORK = 2.6e12
 """Tokens times the layers' weights, which takes about 40 seconds on two cores."""
 _MOST_SECONDS = 55  # on a slower machine, the schedule is squeezed into this
@@ -38,8 +38,22 @@ _SORTED_BATCHES = 8  # so many are sorted by length together, which saves most o
 log = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True)
+class Schedule:
+    steps: int
+    """Fewer are taken where so many would take too long."""
+    strength: float
+    """The share of the full learning rate."""
+
+
 def tuned_files(
-    pretrained: Pretrained, encoder: SentenceEncoder, texts: Sequence[str], groups: Ints, centres: Floats, threads: int
+    pretrained: Pretrained,
+    encoder: SentenceEncoder,
+    texts: Sequence[str],
+    groups: Ints,
+    centres: Floats,
+    schedule: Schedule,
+    threads: int,
 ) -> Files:
     """Each text learns to lie nearest to its group's centre, with tokens dropped at random. The centres move too.
 
@@ -51,25 +65,25 @@ def tuned_files(
         torch.manual_seed(0)
         model = pretrained.torch_model()
         model.get_input_embeddings().requires_grad_(False)
-        _Tuner(model, centres, first_token=head == "first").run(rows, groups)
+        _Tuner(model, centres, schedule, first_token=head == "first").run(rows, groups)
         network = torch_network(model.eval(), head)
     return {**encoder.files, **network_files(network, encoder.config, NAMES)}
 
 
 class _Tuner:
-    def __init__(self, model: Any, centres: Floats, *, first_token: bool) -> None:
+    def __init__(self, model: Any, centres: Floats, schedule: Schedule, *, first_token: bool) -> None:
         self.model, self.first_token = model.eval(), first_token  # dropping tokens is noise enough, and is faster
         self.centres = torch.nn.Parameter(torch.tensor(centres))
         self.weights = [weight for weight in model.parameters() if weight.requires_grad]
-        self.rates = _LEARNING_RATE, _CENTRE_LEARNING_RATE
+        self.schedule = schedule
+        self.rates = schedule.strength * _LEARNING_RATE, _CENTRE_LEARNING_RATE
         self.optimizer = torch.optim.AdamW([{"params": self.weights}, {"params": [self.centres]}], fused=True)
         self.rng = np.random.default_rng(0)
 
     def run(self, rows: list[list[int]], groups: Ints) -> None:
         lengths = np.array([len(row) for row in rows])
-        work_a_step = _BATCH * lengths.mean() * sum(weight.numel() for weight in self.weights)
-        wanted = max(_FEWEST_STEPS, ceil(_EPOCHS * len(rows) / _BATCH))
-        steps = max(1, min(wanted, int(_MOST_WORK / work_a_step)))
+        work_a_step = BATCH * lengths.mean() * sum(weight.numel() for weight in self.weights)
+        steps = max(1, min(self.schedule.steps, int(_MOST_WORK / work_a_step)))
         log.info("tuning the encoder for %d steps", steps)
         started = time.monotonic()
         with progress("tuning", steps, "steps") as advance:
@@ -121,10 +135,10 @@ def _batches(groups: Ints, lengths: Ints, rng: Generator) -> Iterator[Ints]:
     weights /= weights.sum()
     while True:
         epoch = rng.permutation(np.arange(len(groups)).repeat(_rounded(weights * max(len(groups), 1024), rng)))
-        for start in range(0, len(epoch) - _BATCH + 1, _SORTED_BATCHES * _BATCH):
-            drawn = epoch[start : start + _SORTED_BATCHES * _BATCH]
+        for start in range(0, len(epoch) - BATCH + 1, _SORTED_BATCHES * BATCH):
+            drawn = epoch[start : start + _SORTED_BATCHES * BATCH]
             drawn = drawn[(lengths[drawn] * rng.uniform(0.8, 1.2, len(drawn))).argsort()]
-            batches = np.array_split(drawn, max(1, len(drawn) // _BATCH))
+            batches = np.array_split(drawn, max(1, len(drawn) // BATCH))
             yield from (batches[at] for at in rng.permutation(len(batches)))
 
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from samesense.arrays import Floats
 from samesense.errors import InputError
-from samesense.tables.formats import open_bytes, peek
+from samesense.tables.decoding import open_bytes, peek
 
 _FASTTEXT_MAGIC = (793712314).to_bytes(4, "little")
 
