@@ -3,9 +3,9 @@ BIN := .venv/$(if $(filter Windows_NT,$(OS)),Scripts,bin)
 MATCHZOO := $(BIN:.venv/%=.venv-matchzoo/%)/python
 SBERT := $(BIN:.venv/%=.venv-sbert/%)/python
 
-.PHONY: demo test bench check-install
+.PHONY: demo test bench check-light check-install
 
-demo: .venv/ready
+demo: .venv/installed
 	$(BIN)/samesense demo
 
 test: .venv/ready
@@ -15,15 +15,23 @@ test: .venv/ready
 	$(BIN)/lint-imports --no-cache
 	$(BIN)/pytest -q
 
+check-light: .venv/ready
+	$(BIN)/python tests/check_install.py --light
+
 check-install: .venv/ready
 	$(BIN)/python tests/check_install.py
 
 bench: .venv/ready .venv-matchzoo/ready .venv-sbert/ready
 	$(if $(DATA),,$(error give the folder that holds the public data sets, as in: make bench DATA=path/to/data))
-	$(BIN)/python benchmarks/bench.py --data "$(DATA)" --matchzoo $(MATCHZOO) --crossencoder $(SBERT)
+	$(BIN)/python benchmarks/pretrained.py --data "$(DATA)" --peer $(SBERT) --many
+	$(BIN)/python benchmarks/bench.py --data "$(DATA)" --matchzoo $(MATCHZOO)
 
-.venv/ready: pyproject.toml constraints.txt
+.venv/installed: pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/ready: .venv/installed
 	$(BIN)/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
 	touch $@
 

@@ -1,8 +1,6 @@
-"""One table from one run: samesense beside its peers and beside the hardware, one process after the other."""
+"""One table from one run: samesense's nets beside MatchZoo's and beside the hardware, one process after the other."""
 
 import argparse
-import json
-import subprocess
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -13,7 +11,7 @@ from statistics import median
 import ceiling
 import numpy as np
 import synthetic
-from processes import run_python
+from processes import run_job, run_python
 from workload import Job, pairs_a_second
 
 import samesense
@@ -24,22 +22,16 @@ SIZES = {"esim": (12_000, 10_000, 2), "arc1": (40_000, 10_000, 2), "arc2": (3000
 SIZES |= {"dssm": (20_000, 5000, 2), "cdssm": (3000, 2000, 2), "diin": (4000, 2000, 2)}
 SIZES |= dict.fromkeys(["mv-lstm", "matchpyramid"], (40_000, 10_000, 2))
 MEASURES = {"train": "training", "bulk": "bulk scoring", "one": "one pair a call"}
-CROSS_ENCODER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 Row = tuple[str, str, float, float]
-
-
-def run(python: str, script: str, job: object) -> dict:
-    command = [python, str(Path(__file__).with_name(script))]
-    done = subprocess.run(command, input=json.dumps(job), capture_output=True, encoding="utf-8", check=False)
-    if done.returncode:
-        sys.exit(f"{script} failed:\n{done.stderr[-3000:]}")
-    return json.loads(done.stdout.splitlines()[-1])
 
 
 def matchzoo(given: argparse.Namespace) -> Iterator[Row]:
     for net in given.nets:
         job = asdict(Job(str(given.data), net, *SIZES[net], given.threads))
-        ours, theirs = run(sys.executable, "samesense_side.py", job), run(given.matchzoo, "matchzoo_peer.py", job)
+        ours, theirs = (
+            run_job(sys.executable, "samesense_side.py", job),
+            run_job(given.matchzoo, "matchzoo_peer.py", job),
+        )
         for key, title in MEASURES.items():
             yield f"`{net}`, {title}, pairs/s", "MatchZoo-py", ours[key], theirs[key]
         for name, figures in (("samesense", ours), ("MatchZoo-py", theirs)):
@@ -54,33 +46,12 @@ def english(given: argparse.Namespace) -> Iterator[Row]:
     np.random.default_rng(0).shuffle(texts)
     pairs, options = list(zip(texts[::2], texts[1::2], strict=False)), {"epochs": 1, "baseline": False, "quiet": True}
     small = {net: samesense.train(rows[::4], net=net, threads=given.threads, **options) for net in ("swift", "esim")}
-    options |= {"pretrained": CROSS_ENCODER, "settings": {"learning_rate": 1e-12}, "threads": given.threads}
-    transformer = samesense.train(pairs[:40], net="transformer", **options)  # so the weights stay the peer's
 
     speeds = {net: pairs_a_second(matcher.score, pairs) for net, matcher in small.items()}
     most = ceiling.matrix_product_flops(given.threads)
     for net, matcher in small.items():
         useful = speeds[net] * ceiling.useful_flops(matcher, pairs)
         yield f"`{net}`, bulk scoring, useful GFLOP/s", "a large matrix product", useful / 1e9, most / 1e9
-
-    ours = pairs_a_second(transformer.score, few := pairs[:1000])
-    theirs = run(given.crossencoder, "crossencoder_peer.py", [CROSS_ENCODER, few, given.threads])
-    print("CrossEncoder's backends:", {name: round(speed) for name, speed in theirs["speeds"].items()}, file=sys.stderr)
-    if (
-        agreement := np.corrcoef(transformer.score(few).argsort().argsort(), np.argsort(theirs["scores"]).argsort())[
-            0, 1
-        ]
-    ) < 0.99:
-        sys.exit(f"the transformer does not order the pairs as the CrossEncoder does ({agreement:.3f})")
-    fastest, default = max(theirs["speeds"], key=theirs["speeds"].get), theirs["speeds"]["torch"]
-    yield "`swift`, bulk scoring, pairs/s", "CrossEncoder, default", speeds["swift"], default
-    yield (
-        "`swift`, bulk scoring, pairs/s",
-        f"CrossEncoder, fastest: {fastest}",
-        speeds["swift"],
-        theirs["speeds"][fastest],
-    )
-    yield "`transformer`, bulk scoring, pairs/s", "CrossEncoder, default", ours, default
 
     with tempfile.TemporaryDirectory() as folder:
         small["swift"].save(model := Path(folder) / "model")
@@ -95,12 +66,11 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--matchzoo", help="the Python of an environment with MatchZoo-py")
-    parser.add_argument("--crossencoder", help="the Python of an environment with sentence-transformers")
     parser.add_argument("--nets", nargs="+", choices=SIZES, default=list(SIZES), help="to set beside MatchZoo-py")
     parser.add_argument("--threads", type=int, default=usable_threads(None))
     given = parser.parse_args()
     print("| Measure | Beside | samesense | It | Ratio |\n|---|---|--:|--:|--:|", flush=True)
-    for part in [english] * bool(given.crossencoder) + [matchzoo] * bool(given.matchzoo):
+    for part in [english] + [matchzoo] * bool(given.matchzoo):
         for title, peer, ours, theirs in part(given):
             ratio = f"{ours / theirs:.2f}" if ours < 3 * theirs else f"{ours / theirs:.1f}"
             print(f"| {title} | {peer} | {ours:,.0f} | {theirs:,.0f} | {ratio} |", flush=True)

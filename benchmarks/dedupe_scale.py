@@ -7,15 +7,16 @@ from pathlib import Path
 from random import Random
 
 import numpy as np
-from faq_accuracy import banking77
+from faq_sets import banking77
 from processes import run_samesense
 from synthetic import questions
 
-from samesense import duplicates
-from samesense.pretrained import encoder_files
+from samesense.duplicates.check import DuplicateCheck
+from samesense.encoders.choice import choose_encoder
+from samesense.matching.lookalikes.check import LookAlikeCheck
 from samesense.runtime.threads import usable_threads
-from samesense.search import index as indexing
-from samesense.search.encoder import Encoder
+from samesense.search import collection
+from samesense.search.features import Featurizer
 from samesense.text.segmenter import Segmenter
 
 
@@ -37,18 +38,17 @@ def scale(data: Path, count: int) -> None:
 
 
 def recall(data: Path) -> None:
-    texts, intents = (np.array(column) for column in zip(*banking77(data)[1], strict=True))
+    texts, intents = (np.array(column) for column in zip(*banking77(data).test, strict=True))
     segmenter = Segmenter()
     words = [segmenter.words(text) for text in texts]
     for choice in ("none", "auto"):
-        _, files = encoder_files(choice, texts)
-        vectors = Encoder(files, segmenter, usable_threads(None)).encode(texts) if files else None
-        judge = duplicates.Judge(words, texts, vectors, None, None)
-        left, right, _ = judge.matches(*np.triu_indices(len(texts), 1))
+        vectors = Featurizer(segmenter, choose_encoder(choice, texts, threads=usable_threads(None))).vectors(texts)
+        check = DuplicateCheck(words, texts, vectors, None, None, LookAlikeCheck(segmenter))
+        left, right, _ = check.matches(*np.triu_indices(len(texts), 1))
         everything = set(zip(left, right, strict=True))
         print(f"--encoder {choice}: {len(left):,} pairs, {np.mean(intents[left] == intents[right]):.1%} in one intent")
-        for title, indexing.EXACT_UP_TO in (("exact", len(texts)), ("approximate", 0)):
-            shortlisted = set(zip(*judge.shortlist(), strict=True))
+        for title, collection.EXACT_UP_TO in (("exact", len(texts)), ("approximate", 0)):
+            shortlisted = set(zip(*check.shortlist(1), strict=True))
             print(f"  the {title} shortlist holds {len(everything & shortlisted) / len(everything):.1%} of them")
 
 

@@ -1,56 +1,34 @@
-"""An FAQ's build time, memory and latency by size, beside sentence-transformers with the same encoder."""
+"""An FAQ's time and memory by the size of its sheet, and by the size of a log."""
 
 import argparse
 import tempfile
 from pathlib import Path
 
-from faq_accuracy import banking77
-from processes import run_samesense
-from synthetic import english, sheet, write_sheet
-from workload import milliseconds
-
-from samesense import Faq
-from samesense.pretrained import ENGLISH
-
-
-def latencies(folder: Path, asked: list[str]) -> tuple[float, float]:
-    import torch
-    from safetensors.torch import load_file
-    from sentence_transformers import SentenceTransformer, util
-
-    ours = milliseconds(Faq.load(folder).ask, asked)
-    peer, corpus = SentenceTransformer(ENGLISH, device="cpu"), load_file(folder / "bank.safetensors")["vectors"]
-
-    def search(question: str) -> object:
-        vector = peer.encode(question, convert_to_tensor=True, normalize_embeddings=True)
-        return util.semantic_search(vector, corpus, top_k=3, score_function=util.dot_score)
-
-    with torch.inference_mode():
-        return ours, milliseconds(search, asked)
+import synthetic
+from faq_sets import SETS
+from processes import cost
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
     parser.add_argument("--entries", type=int, nargs="*", default=[1000, 10_000, 100_000])
+    parser.add_argument("--log", type=int, default=1_000_000, help="questions in the log")
     given = parser.parse_args()
-    train, test = banking77(given.data)
-    sheets = {"BANKING77": [(text, f"About {intent}") for text, intent in train]}
-    sheets |= {f"{n:,} entries": sheet(english(given.data), n) for n in given.entries}
+    chinese = SETS["ths"](given.data).phrasings
+    sheets = {"600 Chinese entries": [(text, f"答案 {at}") for at, (text, _) in enumerate(chinese[:600])]}
+    sheets |= {f"{n:,} English entries": synthetic.sheet(synthetic.english(given.data), n) for n in given.entries}
     with tempfile.TemporaryDirectory() as scratch:
-        built = {}
-        for number, (title, rows) in enumerate(sheets.items()):  # before torch is imported: children inherit its memory
-            file, folder = write_sheet(Path(scratch, "sheet.csv"), rows), Path(scratch, str(number))
-            build = run_samesense("faq", "build", file, "--out", folder, "--encoder", ENGLISH)
-            built[title] = folder, build, run_samesense("faq", "ask", folder, "where is my card")
-        print("| FAQ | Build | Its memory | `faq ask` | Its memory | One question | sentence-transformers | Ratio |")
-        print("|---|--:|--:|--:|--:|--:|--:|--:|")
-        for title, (folder, build, ask) in built.items():
-            ours, theirs = latencies(folder, [text for text, _ in test[::10]])
-            print(
-                f"| {title} | {build[0]:.0f} s | {build[1]:.1f} GB | {ask[0]:.1f} s | {ask[1]:.1f} GB "
-                f"| {ours:.1f} ms | {theirs:.1f} ms | {theirs / ours:.1f}× |"
-            )
+        print("| FAQ | `faq build` | Folder | `faq ask` |\n|---|--:|--:|--:|")
+        for number, (title, rows) in enumerate(sheets.items()):
+            file, folder = synthetic.write_sheet(Path(scratch, "sheet.csv"), rows), Path(scratch, str(number))
+            build, ask = cost("faq", "build", file, "--out", folder), cost("faq", "ask", folder, f"{rows[0][0]} 1")
+            size = sum(path.stat().st_size for path in folder.iterdir()) / 2**20
+            print(f"| {title} | {build} | {size:.0f} MB | {ask} |", flush=True)
+        log, folder = Path(scratch, "log.txt"), Path(scratch, "1")
+        log.write_text("\n".join(synthetic.questions(given.data, given.log)), "utf-8")
+        print("faq review:", cost("faq", "review", folder, log, "--output", Path(scratch, "review.csv")))
+        print("faq learn:", cost("faq", "learn", folder, log))
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Commands as whole processes, with their time and peak memory, on Linux."""
 
+import json
 import os
 import subprocess
 import sys
@@ -17,6 +18,15 @@ def run_python(*arguments: object) -> tuple[float, float]:
     if status:
         sys.exit(f"{arguments[:3]} failed")
     return time.perf_counter() - started, usage.ru_maxrss / 2**20
+
+
+def run_job(python: str, script: str, job: object) -> dict:
+    """A script beside this one, in any environment, which reads a job as JSON and prints its figures so."""
+    command = [python, str(Path(__file__).with_name(script))]
+    done = subprocess.run(command, input=json.dumps(job), capture_output=True, encoding="utf-8", check=False)
+    if done.returncode:
+        sys.exit(f"{script} failed:\n{done.stderr[-3000:]}")
+    return json.loads(done.stdout.splitlines()[-1])
 
 
 def run_samesense(*arguments: object) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Install the last commit in three ways, each in a clean environment outside the checkout, and use it.
 
-This takes minutes and a package index, so it is `make check-install` and not part of `make test`.
+This takes minutes and a package index, so it is not part of `make test`. `--light` tries the working tree without
+torch, and nothing else.
 """
 
 import json
@@ -50,18 +51,38 @@ def check_torch_free(wheel):
                 assert json.load(reply)["answer"] == "void_invoice"
         finally:
             server.terminate()
+    check_default_encoder(samesense)
+
+
+def check_default_encoder(samesense):
+    """The help desk's whole job, where the hub can be reached."""
+    sheet, reranker = ROOT / "tests/cases/results/shop.csv", "cross-encoder/ms-marco-MiniLM-L6-v2"
+    built = subprocess.run([samesense, "faq", "build", sheet, "--out", "desk"], capture_output=True, text=True)
+    if built.returncode == 2 and "HF_ENDPOINT" in built.stderr:
+        print("without torch: pretrained models were not tried:", built.stderr)
+        return
+    assert built.returncode == 0, built.stderr
+    assert run(samesense, "faq", "ask", "desk", "how can I remove my acount").startswith("Settings > Delete")
+    Path("log.txt").write_text("where is my invoice\nWhere's my invoice?\nI need 2 invoices\n发票\n", "utf-8")
+    run(samesense, "faq", "review", "desk", "log.txt", "--output", "review.xlsx")
+    run(samesense, "faq", "learn", "desk", "log.txt")
+    assert len(run(samesense, "dedupe", "log.txt", "--encoder", "en").splitlines()) == 5
+    run(samesense, "pull", reranker, "--out", "reranker")
+    assert "invoice" in run(samesense, "rank", "reranker", "my bill", "--candidates", "log.txt", "--top", "1")
 
 
 def main():
+    is_light = sys.argv[1:] == ["--light"]
     with tempfile.TemporaryDirectory() as scratch:
         os.chdir(scratch)
-        url = f"git+{ROOT.as_uri()}"
-        run(sys.executable, "-m", "pip", "wheel", "--no-deps", url)
+        os.environ["HF_ASSETS_CACHE"] = str(Path(scratch, "assets"))  # so that models are converted anew
+        source = ROOT if is_light else f"git+{ROOT.as_uri()}"
+        run(sys.executable, "-m", "pip", "wheel", "--no-deps", source)
         (wheel,) = Path().glob("*.whl")
         check_torch_free(wheel)
-        print("without torch: scores, asks and serves", flush=True)
-        for name, source in (("wheel", wheel), ("git", url)):
-            assert "accuracy" in run(install(name, [source]), "demo")
+        print("without torch: builds, asks, deduplicates, pulls and serves", flush=True)
+        for name, given in () if is_light else (("wheel", wheel), ("git", source)):
+            assert "accuracy" in run(install(name, [given]), "demo")
             print(f"from {name}: the demo runs", flush=True)
         os.chdir(ROOT)
 

@@ -27,9 +27,9 @@ def counted(count: int, noun: str) -> str:
 def missing_package(error: ModuleNotFoundError) -> str:
     """What to tell a user of the torch-free install who asks for more than it holds."""
     module = (error.name or "").split(".")[0]
-    if module in ("torch", "onnx", "rich", "transformers", "huggingface_hub", "noto_cjk_sans_otc"):
+    if module in ("torch", "transformers", "matplotlib", "jinja2", "noto_cjk_sans_otc"):
         return f"this job needs {module} and the rest of the full install; in samesense's folder, run: pip install ."
-    package = {"sklearn": "scikit-learn"}.get(module, module.replace("_", "-"))
+    package = {"sklearn": "scikit-learn", "yaml": "pyyaml"}.get(module, module.replace("_", "-"))
     return f"this job needs {package}; run: pip install {package}"
 
 

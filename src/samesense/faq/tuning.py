@@ -19,7 +19,7 @@ from samesense.text.courtesies import without_courtesies
 _FULL_STEPS, _FEWEST_STEPS = 80, 10  # a sheet with fewer phrasings gets a step for each
 _EPOCHS = 4
 _POOR_STRENGTH = 0.3
-_CENTRE_PHRASINGS = 10  # of each entry, which give its starting centre
+_SAMPLE_PHRASINGS = 30  # of each entry, which give its starting centre and show how well the encoder suits
 log = logging.getLogger(__name__)
 
 
@@ -42,7 +42,7 @@ def tune(featurizer: Featurizer, model: Pretrained, content: Content, threads: i
         return Tuning(featurizer)
     from samesense.training.encoder_tuning import BATCH, NO_GROUP, Schedule, tuned_files
 
-    sample = Content([Entry(e.id, e.id, e.phrasings[:_CENTRE_PHRASINGS]) for e in content.entries])
+    sample = Content([Entry(e.id, e.id, e.phrasings[:_SAMPLE_PHRASINGS]) for e in content.entries])
     vectors = VectorCache(featurizer)
     featured = Featured.of(sample, featurizer.segmenter, vectors.questions, vectors.answers)
     assert featured.phrasings.vectors is not None
