@@ -11,6 +11,7 @@ from faq_sets import banking77
 from processes import run_samesense
 from synthetic import questions
 
+from samesense import dedupe
 from samesense.duplicates.check import DuplicateCheck
 from samesense.encoders.choice import choose_encoder
 from samesense.matching.lookalikes.check import LookAlikeCheck
@@ -52,6 +53,17 @@ def recall(data: Path) -> None:
             print(f"  the {title} shortlist holds {len(everything & shortlisted) / len(everything):.1%} of them")
 
 
+def look_alikes(data: Path) -> None:
+    """PAWS's pairs share their words. The check was developed on its first 1,500, so these are the others."""
+    rows = [line.split("\t")[-3:] for line in (data / "paws/dev.tsv").read_text("utf-8").splitlines()[1501:]]
+    groups = dedupe([text for row in rows for text in row[:2]], quiet=True).group
+    is_merged, is_paraphrase = groups[::2] == groups[1::2], np.array([row[2] == "1" for row in rows])
+    print(
+        f"PAWS, {len(rows):,} pairs: merged {is_merged[is_paraphrase].mean():.1%} of paraphrases "
+        f"and {is_merged[~is_paraphrase].mean():.1%} of the others"
+    )
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--data", type=Path, required=True)
@@ -60,6 +72,7 @@ def main() -> None:
     for count in given.texts:
         scale(given.data, count)
     recall(given.data)
+    look_alikes(given.data)
 
 
 if __name__ == "__main__":

@@ -73,13 +73,12 @@ def main() -> None:
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=[*BUILT, "banking77-1", "clinc150-1"])
     parser.add_argument("--no-tune", action="store_true")
-    parser.add_argument("--float32", action="store_true")
     given = parser.parse_args()
     for name in given.sets:
         data = whole(name, SETS[name](given.data))
 
         def build(data: FaqSet) -> Faq:
-            return Faq.build(data.sheet(), tune=not given.no_tune, float32=given.float32, quiet=True)
+            return Faq.build(data.sheet(), tune=not given.no_tune, quiet=True)
 
         faq = build(data)
         if name in ("banking77-1", "clinc150-1"):

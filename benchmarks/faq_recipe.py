@@ -24,6 +24,8 @@ from samesense.faq.jobs import rebuilder
 
 LEXICAL = ["lexical*poor", "lexical*rich", "lexical*chinese", "lexical_head*rich", "lexical_answer*poor"]
 DENSE = ["centroid*poor", "centroid*rich", "nearest*rich", "metric*rich", "answer*poor"]
+LEXICAL += ["lexical_head*very_rich"]
+DENSE += ["nearest*very_rich", "metric*very_rich"]
 SHEET = ["offset", "offset*rich", "offset*chinese"]
 UNANSWERABLE_SHARE = 0.2
 OFF_TOPIC_SHARE = 0.25  # of the unanswerable questions, where a set has no real ones

@@ -47,7 +47,8 @@ def commands(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands(page)], ids=lambda page: page.stem)
 def test_a_pages_commands_run(page, folder, run, monkeypatch):
-    monkeypatch.setattr(Pretrained, "fetch", lambda name, option: Pretrained(name, Path(fruit_bert()), option))
+    fetch = Pretrained.fetch
+    monkeypatch.setattr(Pretrained, "fetch", lambda name, option: fetch(str(fruit_bert()), option))
     for seed, name in enumerate(["pairs", "dev", "test", "new"]):
         pd.DataFrame(fruit_pairs(60, seed), columns=["left", "right", "label"]).to_csv(f"{name}.csv", index=False)
     pd.DataFrame(fruit_pairs(100)[1::2], columns=["query", "reply", "label"]).to_csv("replies.csv", index=False)
@@ -99,6 +100,22 @@ def test_scoring_inside_ray_data(folder):
     assert sorted(scored["left"]) == sorted(left)
     expected = tiny_matcher("swift").score(zip(scored["left"], scored["right"], strict=True))
     assert scored["score"] == pytest.approx(expected, abs=1e-5)
+
+
+def test_an_faq_as_a_langchain_retriever(folder):
+    samesense.Faq.build(SHEET, encoder=None).save("desk")
+    exec(example("serving.md", "class FaqRetriever"), names := {"__name__": "example"})
+    assert names["documents"][0].page_content == SHEET[2]["answer"]
+
+
+def test_every_link_leads_somewhere():
+    for page in [*DOCS.parent.glob("*.md"), *DOCS.rglob("*.md")]:
+        for file, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", page.read_text("utf-8")):
+            target = page.parent / file if file else page
+            assert target.exists(), (page, file)
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", target.read_text("utf-8"), re.MULTILINE)
+                assert anchor in [re.sub(r"[^\w -]", "", text).lower().replace(" ", "-") for text in headings], page
 
 
 def test_every_net_is_in_the_manual():

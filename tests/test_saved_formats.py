@@ -9,11 +9,16 @@ import torch
 from toys import fruit_pairs
 
 import samesense
+from samesense.store import FORMAT, read_manifest
 from samesense.training.export import exported_weights
 from samesense.training.loop.threads import is_statistic
 
 SAVED = Path(__file__).parent / "saved"
-pytestmark = pytest.mark.parametrize("folder", sorted(SAVED.iterdir()))
+pytestmark = pytest.mark.parametrize("folder", [SAVED / f"format-{number}" for number in range(1, FORMAT + 1)])
+
+
+def test_each_format_has_its_folders(folder):
+    assert {f"format-{read_manifest(path).format}" for path in folder.glob("*/")} == {folder.name}
 
 
 def expected(folder, kind):

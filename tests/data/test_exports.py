@@ -152,3 +152,17 @@ def test_a_dash_is_no_class(caplog):
 def test_trailing_cells_of_a_tab_file_are_no_split_text():
     table = read_table(FILES / "ragged-tail.tsv", {})
     assert (len(table), table.shifted, table.strings(2)[4]) == (30, set(), "The blanket costs 7 pounds less.")
+
+
+@pytest.mark.parametrize(
+    ("content", "texts"),
+    [
+        ("id,subject\n1,my card is lost\n2,where is my bill\n", ["my card is lost", "where is my bill"]),
+        ("Hi, no\nYes, my card\n", ["Hi, no", "Yes, my card"]),
+    ],
+)
+def test_a_list_is_a_table_under_any_plain_header(tmp_path, content, texts):
+    from samesense.tables.inputs import read_texts
+
+    (tmp_path / "list.csv").write_text(content, "utf-8")
+    assert read_texts(tmp_path / "list.csv", {}) == texts

@@ -155,3 +155,11 @@ def test_one_more_row_changes_little():
         if before and count != 28:
             assert median(abs(a - b) for a, b in zip(scores, before, strict=True)) < 0.03
         before = scores
+
+
+def test_the_calibration_survives_exporting_and_updating():
+    learned, _ = reviewed(small(), 80)
+    header, *rows = learned.export()
+    updated = learned.updated([dict(zip(header, row, strict=True)) for row in rows])
+    assert updated.config["held_out"] == learned.config["held_out"] != {}
+    assert updated.cutoff == pytest.approx(learned.cutoff, abs=1e-3)

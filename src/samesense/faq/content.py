@@ -19,6 +19,8 @@ class Checked:
     """Whether it was drawn without regard to how the FAQ does on it. Only these measure the precision."""
     answer: str | None = None
     """For a question that starts a new entry."""
+    is_trial: bool = True
+    """False where it cannot be held out: the sheet had it first, so the encoder may be tuned on it."""
 
 
 @dataclass(frozen=True)

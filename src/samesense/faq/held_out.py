@@ -17,7 +17,6 @@ from samesense.faq.ranking import MATCHER, Ranking
 from samesense.faq.replies import Reply
 from samesense.faq.signals import fuse
 from samesense.search.features import Features
-from samesense.text.courtesies import without_courtesies
 
 MATCHER_WEIGHT = 8.0
 """About half that of the other signals together."""
@@ -76,13 +75,7 @@ class _Fold:
 
 def calibrated(builder: Builder, draft: Draft) -> tuple[Draft, Outcomes | None]:
     """The draft with its confidence fitted on its checked questions, and how each fared while it was held out."""
-    words = builder.parts.featurizer.segmenter.words
-    in_sheet = {words(without_courtesies(text)) for entry in draft.content.sheet for text in entry.phrasings}
-    rows = [
-        row
-        for row in draft.content.checked
-        if row.answer is None and words(without_courtesies(row.question)) not in in_sheet
-    ]
+    rows = _trial_rows(draft.content)
     if not rows:
         return draft, None
     turns = np.random.default_rng(0).permutation(len(rows)) % _FOLDS
@@ -104,9 +97,20 @@ def calibrated(builder: Builder, draft: Draft) -> tuple[Draft, Outcomes | None]:
     return fitted_on(folds), Outcomes.of([row for fold in folds for row in fold.rows], replies, draft.content)
 
 
+def _trial_rows(content: Content) -> list[Checked]:
+    """Each entry keeps a phrasing that is never held out."""
+    rows = [row for row in content.checked if row.is_trial and row.answer is None]
+    tried = {row.question for row in rows}
+    kept = {entry.phrasings[0] for entry in content.entries if tried.issuperset(entry.phrasings)}
+    return [row for row in rows if row.question not in kept]
+
+
 def _fold(builder: Builder, content: Content, rows: list[Checked]) -> _Fold:
-    held = set(rows)
-    draft = builder.draft(replace(content, checked=[row for row in content.checked if row not in held]))
+    held = {row.question for row in rows}
+    # A sheet that was exported holds the checked questions too.
+    sheet = [replace(e, phrasings=[text for text in e.phrasings if text not in held]) for e in content.sheet]
+    checked = [row for row in content.checked if row.question not in held]
+    draft = builder.draft(Content(sheet, content.unanswerable, checked))
     answerer = builder.answerer(draft)
     asked = answerer.prepared([row.question for row in rows], builder.vectors.questions)
     rankings = [ranking for _, ranking in answerer.rankings(asked, Rules())]

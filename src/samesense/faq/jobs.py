@@ -28,7 +28,7 @@ from samesense.search.features import Features, Featurizer
 from samesense.store import Files
 from samesense.text.courtesies import without_courtesies
 from samesense.text.packing import fingerprints
-from samesense.text.segmenter import Segmenter
+from samesense.text.segmenter import Segmenter, Words
 
 _ENOUGH_ANSWERS = 20  # to random checked questions, for their precision to be worth printing
 log = logging.getLogger(__name__)
@@ -93,11 +93,8 @@ def learn(saved: SavedFaq, builder: Builder, feedback: Feedback) -> Files:
     """A later verdict on a question replaces an earlier one."""
     if not feedback.checked and not feedback.unchecked:
         raise InputError("the file holds no verdict and no question to learn from")
-    segmenter = builder.parts.featurizer.segmenter
-    by_question: dict[object, Checked] = {}
-    for row in (*saved.content.checked, *feedback.checked):
-        by_question[segmenter.words(without_courtesies(row.question))] = row
-    content = replace(saved.content, checked=_with_their_entries(list(by_question.values()), saved.content))
+    checked = _with_verdicts(saved.content, feedback.checked, builder.parts.featurizer.segmenter)
+    content = replace(saved.content, checked=_with_their_entries(checked, saved.content))
     if feedback.unchecked:
         builder = replace(builder, traffic=_with_log(builder, feedback))
     files, outcomes = _finish(builder, content)
@@ -110,8 +107,21 @@ def learn(saved: SavedFaq, builder: Builder, feedback: Feedback) -> Files:
     elif outcomes:
         _compare(saved.config.held_out, outcomes.figures())
     else:
-        log.info("no checked question is there to measure the gain on; `faq review` picks some")
+        log.info("there are no checked questions to measure the gain on; `faq review` picks some")
     return files
+
+
+def _with_verdicts(content: Content, verdicts: list[Checked], segmenter: Segmenter) -> list[Checked]:
+    def key(question: str) -> Words:
+        return segmenter.words(without_courtesies(question))
+
+    in_sheet = {key(text) for entry in content.sheet for text in entry.phrasings} if verdicts else set()
+    by_question = {key(row.question): row for row in content.checked}
+    for row in verdicts:
+        earlier = by_question.get(key(row.question))
+        is_trial = earlier.is_trial if earlier else key(row.question) not in in_sheet
+        by_question[key(row.question)] = replace(row, is_trial=is_trial)
+    return list(by_question.values())
 
 
 def _with_their_entries(checked: list[Checked], before: Content) -> list[Checked]:
@@ -156,8 +166,7 @@ def _finish(builder: Builder, content: Content) -> tuple[Files, Outcomes | None]
 def _note_precision(cutoff: float, wanted: float, figures: Mapping[str, float]) -> None:
     if figures.get("answers", 0) < _ENOUGH_ANSWERS:
         log.info(
-            "cut-off %.2f: an estimate for a precision of %g, not yet measured on enough real questions; "
-            "`faq review` and `faq learn` measure it",
+            "cut-off %.2f: an estimate for a precision of %g, until enough real questions have been reviewed",
             cutoff, wanted,
         )  # fmt: skip
         return

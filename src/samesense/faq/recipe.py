@@ -33,7 +33,8 @@ class Traits:
     @property
     def factors(self) -> dict[str, float]:
         """A number of the recipe may be scaled by one of these, which its name gives after an asterisk."""
-        return {"": 1.0, "rich": self.rich, "poor": 1 - self.rich, "chinese": self.chinese}
+        very_rich = self.rich**6  # a half with about 80 phrasings an entry
+        return {"": 1.0, "rich": self.rich, "very_rich": very_rich, "poor": 1 - self.rich, "chinese": self.chinese}
 
     @property
     def shares(self) -> dict[str, float]:

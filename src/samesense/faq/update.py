@@ -48,7 +48,9 @@ class Changes:
 
     def summary(self) -> str:
         added = len(self.new.keys() - self.old.keys())
-        changed = sum(name in self.old and self.old[name] != entry for name, entry in self.new.items())
+        changed = sum(
+            name in self.old and _filled(self.old[name]) != _filled(entry) for name, entry in self.new.items()
+        )
         names = f" ({listing(map(quote, self.removed))})" if self.removed else ""
         before, after = _phrasings(self.old), _phrasings(self.new)
         return (
@@ -68,11 +70,16 @@ class Changes:
                 )
             elif old.answer != new.answer:
                 yield "change answer", name, new.answer
-            if old and new and old.values != new.values:
+            if old and new and _filled(old).values != _filled(new).values:
                 yield "change fields", name, ", ".join(f"{column}={value}" for column, value in new.fields.items())
             had, has = (dict.fromkeys(entry.phrasings if entry else ()) for entry in (old, new))
             yield from (("add phrasing", name, text) for text in has if text not in had)
             yield from (("remove phrasing", name, text) for text in had if text not in has)
+
+
+def _filled(entry: Entry) -> Entry:
+    """A blank cell and a missing column are the same."""
+    return replace(entry, values={column: values for column, values in entry.values.items() if values})
 
 
 def _merged(old: Entry, new: Entry, *, has_answer: bool) -> Entry:
@@ -91,7 +98,8 @@ def _still_valid(checked: list[Checked], sheet: list[Entry]) -> list[Checked]:
     for row in checked:
         name = moved.get(row.id, row.id)
         if (name is None or name in ids or name in written) and homes.get(row.question, name) == name:
-            valid.append(replace(row, id=name, answer=row.answer if name in written else None))
+            is_trial = row.is_trial and row.answer is None
+            valid.append(replace(row, id=name, answer=row.answer if name in written else None, is_trial=is_trial))
     return valid
 
 

@@ -132,7 +132,8 @@ def read_chunks(
     asked = {header_key(column) for column in given if not column.isdecimal()}
 
     def splits(first: list[str]) -> bool:
-        return bool(given) or (any(map(names_text, first)) and names_columns(first, asked))
+        are_bare_names = all(len(cell.split()) <= 2 and not cell.startswith(" ") for cell in first)  # as in id,subject
+        return bool(given) or ((are_bare_names or any(map(names_text, first))) and names_columns(first, asked))
 
     sheet = options.get("sheet")
     with open_rows(
