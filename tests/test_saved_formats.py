@@ -9,7 +9,7 @@ import torch
 from toys import fruit_pairs
 
 import samesense
-from samesense.store import FORMAT, read_manifest
+from samesense.store import FORMAT, MANIFEST
 from samesense.training.export import exported_weights
 from samesense.training.loop.threads import is_statistic
 
@@ -18,7 +18,8 @@ pytestmark = pytest.mark.parametrize("folder", [SAVED / f"format-{number}" for n
 
 
 def test_each_format_has_its_folders(folder):
-    assert {f"format-{read_manifest(path).format}" for path in folder.glob("*/")} == {folder.name}
+    formats = [json.loads(path.read_bytes())["format"] for path in folder.glob(f"*/{MANIFEST}")]
+    assert [f"format-{number}" for number in formats] == [folder.name] * 3
 
 
 def expected(folder, kind):
@@ -28,7 +29,7 @@ def expected(folder, kind):
 @pytest.mark.parametrize("kind", ["matcher", "transformer"])
 def test_a_saved_matcher_can_be_trained_further(folder, kind):
     saved, settings = samesense.load(folder / kind), {"learning_rate": 1e-9, "min_count": 1000}
-    if kind == "transformer":
+    if kind == "transformer" and folder.name == "format-1":
         settings["float32"] = True
     further = samesense.train(fruit_pairs(100, seed=6), init=saved, settings=settings, epochs=1, baseline=False)
     if kind == "transformer":  # it is saved anew under other names
@@ -39,7 +40,7 @@ def test_a_saved_matcher_can_be_trained_further(folder, kind):
         return
     before, after = (exported_weights(matcher.files["model.onnx"]) for matcher in (saved, further))
     assert before.keys() == after.keys() != set()
-    for name in filterfalse(is_statistic, before):
+    for name in filterfalse(is_statistic, before.keys() - {"mix"}):  # which is fitted anew on the dev pairs
         torch.testing.assert_close(after[name], before[name], msg=name)
 
 

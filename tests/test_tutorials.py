@@ -16,7 +16,7 @@ BLOCK = re.compile(r"`([\w.]+)`[^`\n]*:\n\n```(?:csv|text)\n(.*?)```|```console\
 
 
 def without_digits(text):
-    return re.sub(r"[\d.]*\d", "", text).split()
+    return re.sub(r"[\d.]*\d(e-\d+)?", "", text).split()
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: f"{page.parent.name}-{page.stem}")

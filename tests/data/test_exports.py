@@ -158,7 +158,8 @@ def test_trailing_cells_of_a_tab_file_are_no_split_text():
     ("content", "texts"),
     [
         ("id,subject\n1,my card is lost\n2,where is my bill\n", ["my card is lost", "where is my bill"]),
-        ("Hi, no\nYes, my card\n", ["Hi, no", "Yes, my card"]),
+        ("Tickets in May,\n,\nticket_id,question\n1,my card is lost\n", ["my card is lost"]),
+        ("Hi, I lost my id\nYes, my card\n", ["Hi, I lost my id", "Yes, my card"]),
     ],
 )
 def test_a_list_is_a_table_under_any_plain_header(tmp_path, content, texts):

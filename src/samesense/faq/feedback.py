@@ -68,7 +68,7 @@ def read_log(source: Source, options: ReadOptions) -> Feedback:
 
 
 def _columns(table: Table) -> dict[str, int]:
-    return {name.strip().lower(): at for at, name in enumerate(table.header or ())}
+    return {header_key(name): at for at, name in enumerate(table.header or ())}
 
 
 def _names_entries(table: Table, options: ReadOptions, names: Mapping[str, str | None]) -> bool:
@@ -111,6 +111,7 @@ def _verdicts(table: Table, options: ReadOptions, names: Mapping[str, str | None
     columns = _columns(table)
 
     def cells(name: str) -> list[str]:
+        name = header_key(name)
         return (
             [unguarded(text, table).strip() for text in table.strings(columns[name])]
             if name in columns
@@ -140,7 +141,7 @@ def _verdicts(table: Table, options: ReadOptions, names: Mapping[str, str | None
             yield Checked(question, names[name], is_random)
         else:
             raise InputError(
-                f"{table.name}, {table.rows_named([row])}: the verdict {quote(verdict)} names no entry of the FAQ; "
+                f"{table.name}, {table.rows_named([row])}: the verdict {quote(name or verdict)} names no entry of the FAQ; "
                 f"give an id, #1, #2, #3, {NONE}, or {NEW} with a {NEW_ANSWER}, or leave it blank"
             )
     log.info("%s: %s", table.name, counted(sum(map(bool, verdicts)), VERDICT))

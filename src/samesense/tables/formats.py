@@ -10,6 +10,7 @@ from typing import Any
 from samesense.tables import documents, records
 from samesense.tables.decoding import decode_lines, open_bytes, peek
 from samesense.tables.delimited import find_separator, split_rows
+from samesense.tables.headers import is_known
 from samesense.tables.raw import Raw
 from samesense.tables.workbooks import from_workbook
 
@@ -70,7 +71,8 @@ def _separator(sample: list[str], list_header: IsHeader | None) -> tuple[str, in
     sample = [line for line in sample if len(line) <= _LONGEST_SAMPLED_LINE] or sample
     separator, width = find_separator(sample) or (_NO_SEPARATOR, 1)
     if list_header and separator not in ("\t", _NO_SEPARATOR):
-        first_row = next(row for row in split_rows(sample, separator, width) if len(row) == width)
-        if not list_header(first_row):
+        first_row, *below = islice((row for row in split_rows(sample, separator, width) if len(row) == width), 5)
+        under_titles = (row for row in below if sum(map(is_known, row)) >= 2)
+        if not any(map(list_header, [first_row, *under_titles])):
             return _NO_SEPARATOR, 1
     return separator, width
