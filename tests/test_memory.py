@@ -50,3 +50,8 @@ def test_one_text_in_ten_thousand_intents(model):
 
 def test_duplicates_among_long_texts():
     assert peak_megabytes("samesense.dedupe([chinese(3000) for _ in range(600)], encoder=None)") < 600
+
+
+def test_an_faq_of_random_chinese_phrasings():
+    program = "samesense.Faq.build([{'text': chinese(15), 'intent': n % 400} for n in range(4000)], encoder=None)"
+    assert peak_megabytes(program) < 700

@@ -141,8 +141,8 @@ def _verdicts(table: Table, options: ReadOptions, names: Mapping[str, str | None
             yield Checked(question, names[name], is_random)
         else:
             raise InputError(
-                f"{table.name}, {table.rows_named([row])}: the verdict {quote(name or verdict)} names no entry of the FAQ; "
-                f"give an id, #1, #2, #3, {NONE}, or {NEW} with a {NEW_ANSWER}, or leave it blank"
+                f"{table.name}, {table.rows_named([row])}: the verdict {quote(name or verdict)} names no entry of "
+                f"the FAQ; give an id, #1, #2, #3, {NONE}, or {NEW} with a {NEW_ANSWER}, or leave it blank"
             )
     log.info("%s: %s", table.name, counted(sum(map(bool, verdicts)), VERDICT))
 
