@@ -11,9 +11,9 @@ from samesense.nets.papers.arc2 import Arc2
 LENGTHS = [(1, 1), (2, 5), (7, 4), (12, 22), (21, 3), (22, 22)]
 
 
-def build(net, length, maps=6, symmetric=False):
-    settings = ArcSettings(word_dim=5, character_dim=0, maps=maps, hidden=7, length=length)
-    sizes = Sizes(words=50, spare_words=0, characters=0, usual_length=0, outputs=1, symmetric=symmetric)
+def build(net, length, maps=6, start="random"):
+    settings = ArcSettings(word_dim=5, character_dim=0, maps=maps, hidden=7, length=length, start=start)
+    sizes = Sizes(words=50, spare_words=0, characters=0, usual_length=0, outputs=1, symmetric=False)
     torch.manual_seed(length)
     built = net(settings, sizes).double().eval()
     with torch.no_grad():
@@ -43,33 +43,51 @@ def literal_tower(tower, vectors, length):
     return vectors
 
 
+def other_half_first(values, axis):
+    return torch.cat(values.chunk(2, axis)[::-1], axis)
+
+
+def literal_pair_filters(paired):
+    if paired.right:
+        return torch.cat([paired.left.weight, paired.right.weight], dim=1), paired.left.bias
+    weight, bias = paired.left.weight, paired.left.bias
+    return torch.cat([weight, other_half_first(weight, 0)], dim=1), bias + other_half_first(bias, 0)
+
+
+def literal_grid_filters(layer):
+    weight, bias = layer.filters.weight, layer.filters.bias
+    if layer.mirrored:
+        return torch.cat([weight, other_half_first(weight, 1).mT]), bias.repeat(2)
+    return weight, bias
+
+
 def literal_grids(net, left, right, length):
-    weight = torch.cat([net.paired.left.weight, net.paired.right.weight], dim=1)
+    weight, bias = literal_pair_filters(net.paired)
     pairs = [[torch.cat([x, y]) for y in padded_windows(right, length)] for x in padded_windows(left, length)]
-    cells = [[pair.any() * (weight @ pair + net.paired.left.bias).relu() for pair in row] for row in pairs]
+    cells = [[pair.any() * (weight @ pair + bias).relu() for pair in row] for row in pairs]
     grids = [max_pool2d(torch.stack([torch.stack(row) for row in cells]).permute(2, 0, 1), 2)]
     for layer in net.layers:
         gate = conv2d(grids[-1].abs(), torch.ones(1, len(grids[-1]), 3, 3, dtype=torch.double)) > 0
-        grids.append(max_pool2d(gate * layer.filters(grids[-1]).relu(), 2))
+        grids.append(max_pool2d(gate * conv2d(grids[-1], *literal_grid_filters(layer)).relu(), 2))
     return grids
 
 
 @pytest.mark.parametrize("length", [22, 25, 31])
+@pytest.mark.parametrize("start", ["random", "distance"])
 @torch.no_grad()
-def test_arc1_equals_its_literal_form(length):
-    net = build(Arc1, length)
+def test_arc1_equals_its_literal_form(length, start):
+    net = build(Arc1, length, start=start)
     for sizes in [*LENGTHS, (length, length - 1)]:
         sides = [text(size) for size in sizes]
-        towers = [
-            literal_tower(tower, net.embed(side)[0], length) for tower, side in zip(net.towers, sides, strict=True)
-        ]
+        towers = [literal_tower(net.towers[at], net.embed(sides[at])[0], length) for at in (0, -1)]
         torch.testing.assert_close(net(*sides)[0], net.head(torch.cat(towers).flatten()[None])[0])
 
 
 @pytest.mark.parametrize("length", [22, 25, 31, 40])
 @pytest.mark.parametrize("with_gradients", [False, True])
-def test_factorised_arc2_equals_its_literal_form(length, with_gradients):
-    net = build(Arc2, length)
+@pytest.mark.parametrize("start", ["random", "distance"])
+def test_factorised_arc2_equals_its_literal_form(length, with_gradients, start):
+    net = build(Arc2, length, start=start)
     for sizes in [*LENGTHS, (length, length - 1)]:
         left, right = (text(size) for size in sizes)
         with torch.no_grad():
@@ -108,22 +126,10 @@ def test_arc2_can_compute_what_arc1_does():
 
 
 @torch.no_grad()
-def test_in_a_symmetric_task_swapping_the_texts_mirrors_arc2s_grid():
-    net, texts = build(Arc2, 30, symmetric=True), [text(30), text(9)]
+def test_with_shared_weights_swapping_the_texts_mirrors_arc2s_grid():
+    net, texts = build(Arc2, 30, start="distance"), [text(30), text(9)]
     grids = []
     for left, right in (texts, texts[::-1]):
         grids.append(net.layers[0](*net.paired(net.embed(left), net.embed(right), left.mask, right.mask))[0])
     torch.testing.assert_close(grids[0], grids[1].roll(3, 1).mT)
     assert not torch.allclose(grids[0][:, :3], grids[0][:, 3:])
-
-
-def test_towers_share_weights_in_symmetric_tasks_only():
-    towers = [
-        len(
-            Arc1(
-                ArcSettings(), Sizes(words=1, spare_words=0, characters=1, usual_length=5, outputs=1, symmetric=s)
-            ).towers
-        )
-        for s in (True, False)
-    ]
-    assert towers == [1, 2]

@@ -16,6 +16,9 @@ from samesense.nets.layers.masking import pool, zero_padding
 WINDOW = 3
 SHORTEST_FIXED_LENGTH = 22
 """The least that leaves one position after three narrow convolutions and poolings."""
+DETECTOR_THRESHOLD = 0.5
+"""One standard deviation of a word vector's projection, so that a detector fires on about one word in six."""
+_FAINT = 0.1  # what is left of the random weights beside those that a start sets
 
 
 class Convolution(nn.Linear):
@@ -56,6 +59,25 @@ def real_windows(mask: Tensor, like: Tensor) -> Tensor:
     return torch.arange(like.shape[1], device=mask.device) < mask.sum(1, keepdim=True)
 
 
+@torch.no_grad()
+def start_on_single_words(weight: Tensor) -> None:
+    """Make filters `[maps, WINDOW × width]` read a random projection of their window's first word.
+
+    A random filter over the whole window answers differently to one word in each of its contexts, so two texts that
+    share words, but no phrases, would look unrelated.
+    """
+    maps, width = len(weight), weight.shape[1] // WINDOW
+    weight.mul_(_FAINT)
+    weight[:, :width] += torch.randn(maps, width) / width**0.5
+
+
+@torch.no_grad()
+def start_by_passing_on(weight: Tensor, taps: int) -> None:
+    """Make each of the filters `[maps, WINDOW, maps]` add up its own map over the first `taps` places of its window."""
+    weight.mul_(_FAINT)
+    weight[:, :taps] += torch.eye(len(weight)).unsqueeze(1) / taps**0.5
+
+
 class GatedLayer(nn.Module):
     """Convolution, ReLU, the gate and pooling along one text."""
 
@@ -92,10 +114,16 @@ class GatedGridLayer(nn.Module):
         self.filters = nn.Conv2d(maps, maps // 2 if mirrored else maps, WINDOW)
         self.size, self.mirrored = size, mirrored
         if mirrored:
-            with torch.no_grad():  # start as a 1-D convolution of the left text's maps, along that text
-                for weight in self.filters.parameters():
-                    weight.mul_(0.07)
-                self.filters.weight[:, : maps // 2, :, 0].normal_(std=(WINDOW * maps / 2) ** -0.5)
+            self._start_along_the_left_text(maps // 2)
+
+    @torch.no_grad()
+    def _start_along_the_left_text(self, own_maps: int) -> None:
+        """As a 1-D convolution of that text's maps. With one tap, two such layers would miss half of a long text."""
+        for weight in self.filters.parameters():
+            weight.mul_(0.07)
+        along_left = self.filters.weight[:, :own_maps, :, 0].mT  # [maps, WINDOW, maps]
+        along_left.normal_(std=(WINDOW * own_maps) ** -0.5)
+        start_by_passing_on(along_left, taps=2)
 
     def forward(self, grid: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         kept = shrink(self.size) * 2

@@ -58,4 +58,5 @@ def start_as_a_distance(head: nn.Sequential, by_side: Callable[[Tensor], Tensor]
     sides = by_side(first)
     projection = torch.randn(len(sides), 1, sides.shape[-1]) / sides.shape[-1] ** 0.5
     sides[:, 0], sides[:, 1] = projection, -projection
-    last.copy_(-last.abs() / 4)
+    if len(last) == 1:  # which classes a distance speaks for has to be learned
+        last.copy_(-last.abs() / 4)

@@ -1,8 +1,16 @@
-from pydantic import PositiveInt
+from pydantic import PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from samesense.nets.base import Sizes
-from samesense.nets.layers.convolution import SHORTEST_FIXED_LENGTH, GatedLayer, shrink
+from samesense.nets.layers.convolution import (
+    DETECTOR_THRESHOLD,
+    SHORTEST_FIXED_LENGTH,
+    WINDOW,
+    GatedLayer,
+    shrink,
+    start_by_passing_on,
+    start_on_single_words,
+)
 from samesense.nets.papers.siamese import FixedLengthSettings, HuSettings, Siamese
 from samesense.text.batching import Limits
 
@@ -16,14 +24,21 @@ class ArcSettings(HuSettings, FixedLengthSettings):
 
 
 class Arc1Settings(ArcSettings):
+    learning_rate: PositiveFloat = 5e-4
     lanes: PositiveInt = 1  # its time goes into a few large products, which torch spreads well itself
 
 
 class Tower(nn.Module):
-    def __init__(self, width: int, maps: int, length: int) -> None:
+    def __init__(self, width: int, maps: int, length: int, *, detects_words: bool) -> None:
         super().__init__()
-        self.layers = nn.ModuleList([GatedLayer(width, maps, length), GatedLayer(maps, maps, shrink(length))])
+        first, second = GatedLayer(width, maps, length), GatedLayer(maps, maps, shrink(length))
+        self.layers = nn.ModuleList([first, second])
         self.size = shrink(length, layers=2)
+        if detects_words:
+            start_on_single_words(first.filters.weight)
+            nn.init.constant_(first.filters.bias, -DETECTOR_THRESHOLD)
+            start_by_passing_on(second.filters.weight.view(maps, WINDOW, maps), taps=1)
+            nn.init.zeros_(second.filters.bias)
 
     def forward(self, values: Tensor, mask: Tensor) -> Tensor:
         for layer in self.layers:
@@ -34,9 +49,11 @@ class Tower(nn.Module):
 class Arc1(Siamese):
     """ARC-I: convolve each text alone, then compare the results in an MLP (Hu et al. 2014, section 3.1).
 
-    Departures: character vectors join the word vectors, both are tuned, and the optimizer is AdamW; settings undo
-    each. Labelled pairs train with cross-entropy. The towers share their weights in symmetric tasks, where the
-    MLP starts as a distance between their results. The fixed length is at least 22.
+    Departures that settings undo: the towers share their weights, their filters start as detectors of single words,
+    and the MLP starts as a distance between their results (`start=random`); a Chinese position is a character, so a
+    window covers about a word and a half (`positions=words`); character vectors join the word vectors, and both are
+    rescaled and tuned; AdamW, with warm-up, clipping, weight decay and averaged weights. Others: labelled pairs train
+    with cross-entropy; the fixed length is at least 22.
     """
 
     settings_class = Arc1Settings
@@ -45,7 +62,8 @@ class Arc1(Siamese):
         super().__init__(settings, sizes)
         length = settings.fixed_length(sizes)
         self.limits = Limits(longest=length)
-        towers = [Tower(self.embed.width, settings.maps, length) for _ in range(1 if sizes.symmetric else 2)]
+        count = 1 if self.compares else 2
+        towers = [Tower(self.embed.width, settings.maps, length, detects_words=self.compares) for _ in range(count)]
         self.towers = nn.ModuleList(towers)
         self.add_head(settings.maps, positions=towers[0].size)
 

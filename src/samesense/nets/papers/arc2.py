@@ -3,7 +3,17 @@ from pydantic import PositiveFloat
 from torch import Tensor, nn
 
 from samesense.nets.base import Sizes, Tokens
-from samesense.nets.layers.convolution import WINDOW, GatedGridLayer, extend, real_windows, shrink, swap_halves, windows
+from samesense.nets.layers.convolution import (
+    DETECTOR_THRESHOLD,
+    WINDOW,
+    GatedGridLayer,
+    extend,
+    real_windows,
+    shrink,
+    start_on_single_words,
+    swap_halves,
+    windows,
+)
 from samesense.nets.layers.dense import mlp, start_as_a_distance
 from samesense.nets.layers.masking import pool, sink_padding
 from samesense.nets.papers.arc1 import ArcSettings
@@ -12,7 +22,7 @@ from samesense.text.batching import Limits
 
 
 class Arc2Settings(ArcSettings):
-    learning_rate: PositiveFloat = 1e-4
+    learning_rate: PositiveFloat = 4e-4
 
 
 class PairedWindows(nn.Module):
@@ -30,8 +40,9 @@ class PairedWindows(nn.Module):
         self.size = size
         if mirrored:
             with torch.no_grad():  # the first half of the maps starts on the left text, and so the second on the right
+                start_on_single_words(self.left.weight[: maps // 2])
                 self.left.weight[maps // 2 :] *= 0.05
-                self.left.bias.mul_(0.05)
+                self.left.bias.fill_(-DETECTOR_THRESHOLD / 2)  # each side adds it once
 
     def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, ...]:
         any_u, real_u, left_mask = self._pooled(left, left_mask, self.left)
@@ -53,14 +64,15 @@ class PairedWindows(nn.Module):
 class Arc2(Comparing):
     """ARC-II: convolve over every pair of windows from the two texts (Hu et al. 2014, section 3.2).
 
-    Departures: those of ARC-I. The 2-D kernels are 3 × 3. In symmetric tasks the sides share weights, as ARC-I's towers
-    do: half of the maps mirror the others. They start near the special case that is ARC-I.
+    Departures: those of ARC-I. The 2-D kernels are 3 × 3. The sides share weights, as ARC-I's towers do: half of the
+    maps mirror the others, and they start near the special case that is an ARC-I of half the width. `start=random`, or
+    an odd number of maps, undoes that.
     """
 
     settings_class = Arc2Settings
 
     def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
-        super().__init__(settings, sizes, compares=sizes.symmetric and settings.maps % 2 == 0)
+        super().__init__(settings, sizes, compares=settings.start == "distance" and settings.maps % 2 == 0)
         length, mirrored = settings.fixed_length(sizes), self.compares
         self.limits = Limits(longest=length)
         self.paired = PairedWindows(self.embed.width, settings.maps, length, mirrored)

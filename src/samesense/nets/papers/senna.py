@@ -23,7 +23,7 @@ class Senna(Siamese):
 
     def __init__(self, settings: SennaSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes)
-        towers = (Convolution(self.embed.width, settings.maps) for _ in range(1 if sizes.symmetric else 2))
+        towers = (Convolution(self.embed.width, settings.maps) for _ in range(1 if self.compares else 2))
         self.towers = nn.ModuleList(towers)
         self.add_head(settings.maps)
 
