@@ -13,7 +13,7 @@ from samesense.nets.base import Tokens
 from samesense.nets.layers.hashing import letter_trigrams
 from samesense.nets.layers.masking import masked_top
 from samesense.nets.layers.recurrent import BiRNN
-from samesense.nets.papers.abcnn import Block, attention
+from samesense.nets.papers.abcnn import Block, attention, without_shared_words
 from samesense.nets.papers.diin import DenseBlock
 from samesense.nets.papers.matchpyramid import dynamic_pool
 from samesense.nets.papers.rdn_mesim import Transition
@@ -157,6 +157,28 @@ def test_abcnn_attends_by_distance_where_its_variant_says():
         assert torch.allclose(block([a, b], masks)[0][0], block([a, c], masks)[0][0]) != in_pooling
 
 
+def test_abcnn_counts_lengths_and_shared_words_and_bigrams():
+    counts = built("abcnn").net.counts
+    left, right = side("abcnn", "buy some fresh 🦊", "5 " * 9), side("abcnn", "🦊 buy some", "pear " * 7)
+    length, unshared, words, bigrams, weighted = counts(left, right)[0].view(2, 5).T
+    assert (4 * length).expm1().tolist() == same([4, 3])
+    assert (3 * unshared).expm1().tolist() == same([1, 0])
+    assert (words.tolist(), bigrams.tolist()) == (same([3 / 4, 1]), same([1 / 4, 1 / 3]))
+    assert weighted[0] > words[0]  # the shared fox is the rarest word
+
+
+def test_abcnn_can_convolve_only_the_words_that_the_other_text_lacks():
+    tokens = side("abcnn", "buy some fresh apple", "not pear")
+    is_shared = torch.tensor([[True, False, True, False], [False, True, False, False]])
+    for kept, expected in zip(without_shared_words(tokens, is_shared), side("abcnn", "some apple", "not"), strict=True):
+        assert torch.equal(kept[:, :2], expected)
+        assert not kept[:, 2:].any()
+    dropping = {"shared_words": "drop", "counts": False}
+    plain = output("abcnn", "apple", "pear", **dropping)
+    assert output("abcnn", "buy apple today", "today buy pear", **dropping) == same(plain)
+    assert output("abcnn", "buy apple", "today pear", **dropping) != same(plain)
+
+
 def test_diin_feeds_elementwise_products_to_densely_connected_convolutions():
     net, (a, b) = built("diin").net, torch.randn(2, 2, 3, 12)
     torch.testing.assert_close(net.interact(a, b), net.scale_down(a.unsqueeze(2) * b.unsqueeze(1)))
@@ -186,6 +208,21 @@ def test_matchpyramid_convolves_the_similarity_matrix_and_pools_to_each_texts_le
     pooled = dynamic_pool(values, torch.arange(21) < lengths[:, None], 8)
     for row, length in enumerate(lengths):
         torch.testing.assert_close(pooled[row], functional.adaptive_max_pool1d(values[row, :length].T, 8).T)
+
+
+@pytest.mark.parametrize(("similarity", "channels"), [("indicator", 1), ("indicator+dot", 2)])
+def test_matchpyramids_indicator_marks_equal_words_even_unseen_ones(similarity, channels):
+    net = built("matchpyramid", similarity=similarity).net
+    ((image,),) = inputs_of(net.first, lambda: output("matchpyramid", "pear 🦊 🐙", "🦊 pear", similarity=similarity))
+    assert image.shape[1] == channels
+    assert image[0, 0].tolist() == [[0, 2], [2, 0], [0, 0]]
+
+
+def test_re2_can_weigh_by_projections_what_it_averages_unprojected():
+    align, (a, b) = built("re2", alignment="projected").net.blocks[0].align, torch.randn(2, 1, 4, 40)
+    mask = torch.ones(1, 4, dtype=torch.bool)
+    scores = functional.gelu(align.project(a)) @ functional.gelu(align.project(b)).mT / 24**0.5
+    torch.testing.assert_close(align(a, b, mask, mask), (scores.softmax(2) @ b, scores.mT.softmax(2) @ a))
 
 
 def test_re2_gives_each_block_the_embeddings_and_the_sum_of_the_last_two():
@@ -222,6 +259,10 @@ def test_rdns_cell_can_be_swapped(cell, reach):
 
 
 VARIANTS = [("abcnn", {"variant": 1}), ("abcnn", {"variant": 2}), ("dssm", {"towers": "separate"})]
+VARIANTS += [("abcnn", {"shared_words": "drop"}), ("abcnn", {"counts": False}), ("re2", {"alignment": "projected"})]
+VARIANTS += [("matchpyramid", {"similarity": kind}) for kind in ("indicator", "dot")]
+VARIANTS += [(name, {"start": "random"}) for name in ("arc1", "arc2")]
+VARIANTS += [(name, {"positions": "words"}) for name in ("arc1", "arc2", "rdn-mesim")]
 VARIANTS += [("mv-lstm", {"interaction": kind}) for kind in ("cosine", "bilinear")]
 VARIANTS += [
     ("rdn-mesim", {"position": "inference", "cell": "gru"}),

@@ -1,3 +1,5 @@
+from typing import Literal
+
 import torch
 from pydantic import NonNegativeInt, PositiveInt
 from torch import Tensor, nn
@@ -7,8 +9,8 @@ from samesense.nets.base import Net, Sizes, Tokens
 from samesense.nets.layers.convolution import Convolution
 from samesense.nets.layers.dense import Dropout, compared, compared_width, mlp
 from samesense.nets.layers.embedding import Embedding
-from samesense.nets.layers.inference import Alignment
-from samesense.nets.layers.masking import masked_max
+from samesense.nets.layers.inference import Alignment, products
+from samesense.nets.layers.masking import masked_max, masked_softmax
 from samesense.nets.settings import VectorSettings
 
 
@@ -17,9 +19,27 @@ class Re2Settings(VectorSettings):
     """blocks of encoding, alignment and fusion"""
     layers: PositiveInt = 2
     """convolutions in each block's encoder"""
+    alignment: Literal["projected", "identity"] = "identity"
+    """what is compared to align two positions: a learned projection of each, or the vectors themselves"""
     hidden: PositiveInt = 100
     word_dim: PositiveInt = 50
     character_dim: NonNegativeInt = 50
+
+
+class ProjectedAlignment(Alignment):
+    """The weights come from a projection of both sides; what they average is not projected."""
+
+    def __init__(self, width: int, projected: int) -> None:
+        super().__init__(temperature=projected**-0.5)
+        self.project = nn.Linear(width, projected)
+
+    def forward(self, left: Tensor, right: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor]:
+        assert self.temperature is not None
+        left_keys, right_keys = (functional.gelu(self.project(side)) for side in (left, right))
+        scores = self.scores(products(left_keys, right_keys) * self.temperature.exp())
+        left_aligned = products(masked_softmax(scores, right_mask), right.transpose(1, 2))
+        right_aligned = products(masked_softmax(scores.transpose(1, 2), left_mask), left.transpose(1, 2))
+        return left_aligned.to(left.dtype), right_aligned.to(right.dtype)
 
 
 class Block(nn.Module):
@@ -28,7 +48,10 @@ class Block(nn.Module):
         hidden = settings.hidden
         self.dropout = Dropout(settings.dropout)
         self.encoder = nn.ModuleList(Convolution(hidden if n else width, hidden) for n in range(settings.layers))
-        self.align = Alignment(temperature=hidden**-0.5)
+        if settings.alignment == "projected":
+            self.align: Alignment = ProjectedAlignment(width + hidden, hidden)
+        else:
+            self.align = Alignment(temperature=hidden**-0.5)
         self.views = nn.ModuleList(nn.Linear(2 * (width + hidden), hidden) for _ in range(3))
         self.fuse = nn.Linear(3 * hidden, hidden)
         for layer in self.modules():
@@ -55,7 +78,8 @@ class Re2(Net):
     """RE2: blocks that align residual, embedding and encoded vectors together (Yang et al. 2019).
 
     Departures: character vectors join the word vectors, and both are tuned; narrower; no weight normalisation; the
-    alignment has no projection. The head compares `[a + b; |a − b|; a ⊙ b]` in symmetric tasks.
+    alignment has no projection unless `alignment=projected`. The head compares `[a + b; |a − b|; a ⊙ b]` in symmetric
+    tasks.
     """
 
     settings_class = Re2Settings
