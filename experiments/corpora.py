@@ -1,5 +1,6 @@
 """The public data sets, as arguments for `samesense.compare`. `data` is the folder that holds them."""
 
+import csv
 import html
 import re
 import tarfile
@@ -34,6 +35,13 @@ def bq(data: Path, pairs: int | None = None) -> Splits:
     return {"pairs": chosen, "dev": data / "bq/dev.csv", "test": data / "bq/test.csv"}
 
 
+def small_bq(data: Path, pairs: int) -> Splits:
+    """A fixed sample of so many training pairs, with a dev set of half that size."""
+    with (data / "bq/dev.csv").open(encoding="utf-8-sig", newline="") as stream:
+        _header, *dev = csv.reader(stream)
+    return bq(data, pairs) | {"dev": Random(0).sample(dev, pairs // 2)}
+
+
 def afqmc(data: Path) -> Splits:
     return {"pairs": data / "afqmc/train.txt", "test": data / "afqmc/dev.txt"}
 
@@ -54,8 +62,8 @@ def lccc(data: Path) -> Splits:
     return {"pairs": data / "lccc/toy_train.txt", "test": data / "lccc/toy_valid.txt"}
 
 
-def dailydialog(data: Path, pairs: int) -> Splits:
-    """Each turn with the next. Pairs that stand in the dev or test dialogues stay out of training."""
+def dailydialog(data: Path, pairs: int | None = None) -> Splits:
+    """Each turn with the next: all such pairs, or so many. Those of the dev or test dialogues stay out of training."""
 
     def turns(part: str) -> list[Pair]:
         lines = (data / f"dailydialog/dialogues_{part}.txt").read_text("utf-8").splitlines()
@@ -66,7 +74,7 @@ def dailydialog(data: Path, pairs: int) -> Splits:
     held = {*dev, *test}
     train = [pair for pair in turns("train") if pair not in held]
     rng = Random(0)
-    return {"pairs": rng.sample(train, min(pairs, len(train))), "dev": rng.sample(dev, 1000), "test": test}
+    return {"pairs": rng.sample(train, pairs or len(train)), "dev": rng.sample(dev, 1000), "test": test}
 
 
 def reuters(data: Path) -> dict[str, list[Pair]]:

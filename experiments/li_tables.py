@@ -1,25 +1,29 @@
-"""Li et al.'s four tables, on a sample of BQ the size of their training set."""
+"""Li et al.'s tables on samples of BQ: every net on one the size of their training set, their ablations on less."""
 
 import corpora
 from running import HU_NETS, Experiment, percent, print_table
 
 RIVALS = ["dssm", "dssm:towers=separate", "cdssm", "lstm-dssm", "mv-lstm", *(f"abcnn:variant={n}" for n in (1, 2, 3))]
-TABLES = {  # each with its most epochs
-    "nets": (5, ["lexical", *HU_NETS, *RIVALS, "matchpyramid", "diin", "drcn", "re2", "esim", "rdn-mesim", "swift"]),
-    "position": (2, [f"rdn-mesim:position={layer}" for layer in ("encoding", "inference", "composition")]),
-    "depth": (2, [f"rdn-mesim:blocks={blocks}" for blocks in range(2, 7)]),
-    "cell": (2, [f"rdn-mesim:cell={cell}" for cell in ("lstm", "gru", "cnn")]),
-}
+NETS = ["lexical", *HU_NETS, *RIVALS, "matchpyramid", "diin", "drcn", "re2", "esim", "rdn-mesim", "swift"]
+CHANGES = ["position=inference", "position=composition", "cell=gru", "cell=cnn", "positions=words"]
+ABLATIONS = ["esim", "rdn-mesim", *(f"rdn-mesim:{change}" for change in CHANGES)]
+DEPTHS = [f"rdn-mesim:blocks={blocks}" for blocks in range(2, 7)]
+ABLATION_PAIRS = 4000
 METRICS = ["accuracy", "precision", "recall", "f1"]
 
 if __name__ == "__main__":
-    run = Experiment(__doc__, parts=list(TABLES))
+    run = Experiment(__doc__, parts=["nets", "ablations", "depth"])
+    large, small = corpora.bq(run.data, corpora.LI_PAIRS), corpora.small_bq(run.data, ABLATION_PAIRS)
+    parts = {
+        "nets": {"nets": NETS, "epochs": 5, **large},
+        "ablations": {"nets": ABLATIONS, "epochs": 10, "seeds": 3, **small},
+        "depth": {"nets": DEPTHS, "epochs": 2, **large},
+    }
     for part in run.given.parts:
-        epochs, nets = TABLES[part]
-        found = run.compare(nets, epochs=epochs, **corpora.bq(run.data, corpora.LI_PAIRS))
-        rows = [
-            [net, *(percent(found, net, m) for m in METRICS), f"{result.metrics['loss']:.3f}", f"{result.parameters:,}"]
-            for net, result in found.items()
-            if not result.error
-        ]
-        print_table(["Net", "Accuracy", "Precision", "Recall", "F1", "Loss", "Parameters"], rows)
+        results = run.compare(**parts[part])
+        rows = []
+        for net, result in results.items():
+            if not result.error:
+                figures = [percent(results, net, metric) for metric in [*METRICS, "auc"]]
+                rows.append([net, *figures, f"{result.metrics['loss']:.3f}", f"{result.parameters:,}"])
+        print_table(["Net", "Accuracy", "Precision", "Recall", "F1", "AUC", "Loss", "Parameters"], rows)

@@ -10,11 +10,22 @@ PAPER = {
     "arc1": (69.6, 80.27),
     "arc2": (69.9, 80.91),
 }
-RECIPE = {"optimizer": "sgd", "learning_rate": 0.1, "tune_vectors": False, "character_dim": 0}
-RECIPE |= {"averaging": 0, "weight_decay": 0, "dropout": 0.1}
+RECIPE = {
+    "start": "random",
+    "tune_vectors": False,
+    "rescale_vectors": False,
+    "character_dim": 0,
+    "optimizer": "sgd",
+    "learning_rate": 0.1,  # the paper gives neither this nor its dropout
+    "dropout": 0.1,
+    "warm_up": 1,
+    "clip": 0,
+    "averaging": 0,
+    "weight_decay": 0,
+}
 
 if __name__ == "__main__":
-    run = Experiment(__doc__, seeds=3)
+    run = Experiment(__doc__)
     splits = corpora.msrp(run.data) | {"vectors": corpora.glove(run.data)}
     ours = [run.compare(PAPER, settings=settings, **splits) for settings in ({}, RECIPE)]
     print_table(

@@ -3,9 +3,12 @@
 from random import Random
 
 import corpora
-from running import Experiment, percent, print_table
+from running import Experiment, print_table
 
-NETS = ["wordembed", "arc1", "arc2"]  # the first cannot see order, and shows what chance looks like
+# A net that starts as a distance picks among real clauses before it has learned anything, so these start at random.
+SETTINGS = {"start": "random", "negatives": 2}
+# WordEmbed cannot see order, and shows what chance looks like. From a random start, the ARC nets take smaller steps.
+LEARNING_RATES = {"wordembed": 1e-3, "arc1": 2e-4, "arc2": 1e-4}
 
 
 def with_shuffled(pairs: list[corpora.Pair], copies: int) -> list[tuple[str, str, int]]:
@@ -20,12 +23,21 @@ def with_shuffled(pairs: list[corpora.Pair], copies: int) -> list[tuple[str, str
 
 if __name__ == "__main__":
     run = Experiment(__doc__)
-    pairs = corpora.reuters(run.data)
-    options = {"task": "rank", "vectors": corpora.glove(run.data), "epochs": 4, "settings": {"negatives": 2}}
-    order = run.compare(NETS, **pairs | {"test": with_shuffled(pairs["test"], 1)}, **options)
-    shuffled = {"pairs": with_shuffled(pairs["pairs"], 6), "dev": with_shuffled(pairs["dev"], 4)}
-    matching = run.compare(NETS, **pairs | shuffled, **options)
-    print_table(
-        ["Net", "Trained on random; right or shuffled (chance 50)", "Trained on shuffled; one in five (chance 20)"],
-        [[net, percent(order, net, "p_at_1"), percent(matching, net, "p_at_1")] for net in NETS],
-    )
+    clauses = corpora.reuters(run.data)
+    real_clauses, one_shuffle, four_shuffles = clauses["test"], *(with_shuffled(clauses["test"], n) for n in (1, 4))
+    random_negatives = {"pairs": clauses["pairs"], "dev": clauses["dev"]}
+    shuffled_negatives = {"pairs": with_shuffled(clauses["pairs"], 6), "dev": with_shuffled(clauses["dev"], 4)}
+    rows = []
+    for net in run.chosen(LEARNING_RATES):
+        settings = SETTINGS | {"learning_rate": LEARNING_RATES[net]}
+        options = {"net": net, "task": "rank", "vectors": corpora.glove(run.data), "epochs": 4, "settings": settings}
+        on_random = run.train(f"order-{net}-random", **random_negatives, **options)
+        on_shuffled = run.train(f"order-{net}-shuffled", **shuffled_negatives, **options)
+        trials = [(on_random, one_shuffle), (on_shuffled, four_shuffles), (on_shuffled, real_clauses)]
+        rows.append([net, *(f"{100 * matcher.evaluate(test)['p_at_1']:.1f}" for matcher, test in trials)])
+    header = [
+        "Trained on random: against 1 shuffle",
+        "Trained on shuffles: against 4 shuffles",
+        "against 4 real clauses",
+    ]
+    print_table(["Net", *header], rows)
