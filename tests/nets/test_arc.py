@@ -5,14 +5,14 @@ import torch
 from torch.nn.functional import conv2d, max_pool1d, max_pool2d, pad
 
 from samesense.nets.base import Sizes, Tokens
-from samesense.nets.papers.arc1 import Arc1, ArcSettings
+from samesense.nets.papers.arc1 import Arc1
 from samesense.nets.papers.arc2 import Arc2
 
 LENGTHS = [(1, 1), (2, 5), (7, 4), (12, 22), (21, 3), (22, 22)]
 
 
 def build(net, length, maps=6, start="random"):
-    settings = ArcSettings(word_dim=5, character_dim=0, maps=maps, hidden=7, length=length, start=start)
+    settings = net.settings_class(word_dim=5, character_dim=0, maps=maps, hidden=7, length=length, start=start)
     sizes = Sizes(words=50, spare_words=0, characters=0, usual_length=0, outputs=1, symmetric=False)
     torch.manual_seed(length)
     built = net(settings, sizes).double().eval()
@@ -55,7 +55,7 @@ def literal_pair_filters(paired):
 
 
 def literal_grid_filters(layer):
-    weight, bias = layer.filters.weight, layer.filters.bias
+    weight, bias = layer.scale * layer.filters.weight, layer.filters.bias
     if layer.mirrored:
         return torch.cat([weight, other_half_first(weight, 1).mT]), bias.repeat(2)
     return weight, bias
@@ -112,7 +112,7 @@ def test_arc2_can_compute_what_arc1_does():
         first.weight[own], two.paired.left.bias[own] = tower.layers[0].filters.weight, tower.layers[0].filters.bias
         kernel = tower.layers[1].filters.weight.view(maps, 3, maps).transpose(1, 2)
         second = two.layers[0].filters
-        (second.weight[own, own, 0, :] if side else second.weight[own, own, :, 0]).copy_(kernel)
+        (second.weight[own, own, 0, :] if side else second.weight[own, own, :, 0]).copy_(kernel / two.layers[0].scale)
         second.bias[own] = tower.layers[1].filters.bias
     left, right = text(length), text(length)
     grid, *_ = two.layers[0](*two.paired(two.embed(left), two.embed(right), left.mask, right.mask))

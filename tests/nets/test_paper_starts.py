@@ -57,6 +57,26 @@ def test_the_start_and_not_the_task_decides_whether_towers_share_weights(name, s
     assert len(untrained(name, symmetric=symmetric, start="random").towers) == 2
 
 
+def test_arc2s_kernel_scale_leaves_the_start_and_shortens_the_step():
+    starts, steps = [], []
+    for scale in (1.0, 0.1):
+        net = untrained("arc2", maps=16, kernel_scale=scale)
+        stored = net.layers[0].filters.weight
+        starts.append(scale * stored.detach().clone())
+        net(tokens([list(range(2, 32))]), tokens([list(range(20, 50))])).sum().backward()
+        torch.optim.Adam([stored], lr=0.01).step()
+        steps.append((scale * stored - starts[-1]).abs().max().item())
+    torch.testing.assert_close(*starts)
+    assert steps == pytest.approx([0.01, 0.001], rel=0.01)
+
+
+def test_arc2s_random_start_has_plain_kernels_unless_told_otherwise():
+    def scale(**given):
+        return CATALOGUE["arc2"].settings_class.parse(given).suited_to(1000, pretrained=False).kernel_scale
+
+    assert [scale(), scale(start="random"), scale(start="random", kernel_scale=0.5)] == [0.1, 1, 0.5]
+
+
 def test_the_distance_start_learns_classes():
     pairs, dev = task_pairs("classify", 600), task_pairs("classify", 200, seed=1)
     matcher = samesense.train(pairs, dev=dev, net="arc1", settings=tiny("arc1"), epochs=8, baseline=False, threads=1)
@@ -68,8 +88,8 @@ def test_the_distance_start_learns_classes():
     [
         ("arc1", "rank", {"start": "random"}),
         ("arc1", "paraphrase", {"start": "distance"}),
-        ("arc2", "rank", {"start": "random"}),
-        ("arc2", "paraphrase", {"start": "distance"}),
+        ("arc2", "rank", {"start": "random", "kernel_scale": 1.0}),
+        ("arc2", "paraphrase", {"start": "distance", "kernel_scale": 1.0}),
         ("senna", "classify", {"start": "random"}),
         ("abcnn", "rank", {"counts": False, "shared_words": "keep"}),
         ("re2", "rank", {"alignment": "identity"}),

@@ -106,15 +106,18 @@ def swap_halves(values: Tensor, axis: int) -> Tensor:
 class GatedGridLayer(nn.Module):
     """Convolution, ReLU, the gate and pooling over both texts. A cell is off when it covers padding on both sides.
 
-    When `mirrored`, the second half of the filters is the first with the two texts' roles exchanged.
+    When `mirrored`, the second half of the filters is the first with the two texts' roles exchanged. The kernels
+    are the stored weights times `scale`, which leaves the start as it is and makes AdamW's steps so much smaller.
     """
 
-    def __init__(self, maps: int, size: int, mirrored: bool) -> None:
+    def __init__(self, maps: int, size: int, mirrored: bool, scale: float = 1.0) -> None:
         super().__init__()
         self.filters = nn.Conv2d(maps, maps // 2 if mirrored else maps, WINDOW)
         self.size, self.mirrored = size, mirrored
         if mirrored:
             self._start_along_the_left_text(maps // 2)
+        self.scale = scale
+        self.filters.weight.data /= scale
 
     @torch.no_grad()
     def _start_along_the_left_text(self, own_maps: int) -> None:
@@ -127,7 +130,7 @@ class GatedGridLayer(nn.Module):
 
     def forward(self, grid: Tensor, left_mask: Tensor, right_mask: Tensor) -> tuple[Tensor, Tensor, Tensor]:
         kept = shrink(self.size) * 2
-        weight, bias = self.filters.weight, self.filters.bias
+        weight, bias = self.scale * self.filters.weight, self.filters.bias
         if self.mirrored and bias is not None:
             weight, bias = torch.cat([weight, swap_halves(weight, 1).transpose(2, 3)]), torch.cat([bias, bias])
         maps = functional.conv2d(extend(grid, WINDOW - 1, kept + WINDOW - 1), weight, bias)

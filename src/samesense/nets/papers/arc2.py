@@ -1,3 +1,6 @@
+from collections.abc import Mapping
+from typing import Self
+
 import torch
 from pydantic import PositiveFloat
 from torch import Tensor, nn
@@ -22,7 +25,21 @@ from samesense.text.batching import Limits
 
 
 class Arc2Settings(ArcSettings):
-    learning_rate: PositiveFloat = 4e-4
+    kernel_scale: PositiveFloat = 0.1
+    """AdamW's step on the 2-D kernels, as a share of learning_rate; 1 with start=random"""
+    learning_rate: PositiveFloat = 8e-4
+
+    @classmethod
+    def of_saved(cls, values: Mapping[str, object], *, symmetric: bool) -> Self:
+        """A folder without `kernel_scale` holds the kernels themselves."""
+        return super().of_saved({"kernel_scale": 1.0, **values}, symmetric=symmetric)
+
+    def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
+        """A random start has no kernels worth protecting, and all its layers take the small step."""
+        adapted = super().adapted(pairs, pretrained=pretrained)
+        if self.start == "random":
+            adapted |= {"kernel_scale": 1.0, "learning_rate": 1e-4}
+        return adapted
 
 
 class PairedWindows(nn.Module):
@@ -66,17 +83,20 @@ class Arc2(Comparing):
 
     Departures: those of ARC-I. The 2-D kernels are 3 × 3. The sides share weights, as ARC-I's towers do: half of the
     maps mirror the others, and they start near the special case that is an ARC-I of half the width. `start=random`, or
-    an odd number of maps, undoes that.
+    an odd number of maps, undoes that. The 2-D kernels take smaller steps than the other weights, or they would soon
+    lose that start (`kernel_scale`).
     """
 
     settings_class = Arc2Settings
 
-    def __init__(self, settings: ArcSettings, sizes: Sizes) -> None:
+    def __init__(self, settings: Arc2Settings, sizes: Sizes) -> None:
         super().__init__(settings, sizes, compares=settings.start == "distance" and settings.maps % 2 == 0)
         length, mirrored = settings.fixed_length(sizes), self.compares
         self.limits = Limits(longest=length)
         self.paired = PairedWindows(self.embed.width, settings.maps, length, mirrored)
-        self.layers = nn.ModuleList(GatedGridLayer(settings.maps, shrink(length, depth), mirrored) for depth in (1, 2))
+        self.layers = nn.ModuleList(
+            GatedGridLayer(settings.maps, shrink(length, depth), mirrored, settings.kernel_scale) for depth in (1, 2)
+        )
         self.size = shrink(length, layers=3)
         self.head = mlp(self.size**2 * settings.maps, settings.hidden, sizes.outputs, settings.dropout)
         if mirrored:
