@@ -9,6 +9,7 @@ CHANGES = ["position=inference", "position=composition", "cell=gru", "cell=cnn",
 ABLATIONS = ["esim", "rdn-mesim", *(f"rdn-mesim:{change}" for change in CHANGES)]
 DEPTHS = [f"rdn-mesim:blocks={blocks}" for blocks in range(2, 7)]
 ABLATION_PAIRS = 4000
+HALF_WIDTH = {"units": 50, "projection": 50, "word_dim": 50, "character_dim": 50, "learning_rate": 2e-3}
 METRICS = ["accuracy", "precision", "recall", "f1"]
 
 if __name__ == "__main__":
@@ -16,7 +17,7 @@ if __name__ == "__main__":
     large, small = corpora.bq(run.data, corpora.LI_PAIRS), corpora.small_bq(run.data, ABLATION_PAIRS)
     parts = {
         "nets": {"nets": NETS, "epochs": 5, **large},
-        "ablations": {"nets": ABLATIONS, "epochs": 10, "seeds": 3, **small},
+        "ablations": {"nets": ABLATIONS, "epochs": 10, "seeds": 3, "settings": HALF_WIDTH, **small},
         "depth": {"nets": DEPTHS, "epochs": 2, **large},
     }
     for part in run.given.parts:

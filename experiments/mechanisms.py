@@ -18,7 +18,7 @@ if __name__ == "__main__":
     english = {"vectors": corpora.glove(run.data)}
     parts = {
         "msrp": corpora.msrp(run.data) | english,
-        "bq": corpora.bq(run.data, corpora.LI_PAIRS) | {"epochs": 5},
+        "bq": corpora.small_bq(run.data, 10_000) | {"epochs": 5},
         "wikiqa": corpora.wikiqa(run.data) | english | {"epochs": 8},
         "sick": corpora.sick(run.data) | english,
     }

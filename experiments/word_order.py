@@ -7,8 +7,7 @@ from running import Experiment, print_table
 
 # A net that starts as a distance picks among real clauses before it has learned anything, so these start at random.
 SETTINGS = {"start": "random", "negatives": 2}
-# WordEmbed cannot see order, and shows what chance looks like. From a random start, the ARC nets take smaller steps.
-LEARNING_RATES = {"wordembed": 1e-3, "arc1": 2e-4, "arc2": 1e-4}
+NETS = ["wordembed", "arc1", "arc2"]  # the first cannot see order, and shows what chance looks like
 
 
 def with_shuffled(pairs: list[corpora.Pair], copies: int) -> list[tuple[str, str, int]]:
@@ -28,9 +27,8 @@ if __name__ == "__main__":
     random_negatives = {"pairs": clauses["pairs"], "dev": clauses["dev"]}
     shuffled_negatives = {"pairs": with_shuffled(clauses["pairs"], 6), "dev": with_shuffled(clauses["dev"], 4)}
     rows = []
-    for net in run.chosen(LEARNING_RATES):
-        settings = SETTINGS | {"learning_rate": LEARNING_RATES[net]}
-        options = {"net": net, "task": "rank", "vectors": corpora.glove(run.data), "epochs": 4, "settings": settings}
+    for net in run.chosen(NETS):
+        options = {"net": net, "task": "rank", "vectors": corpora.glove(run.data), "epochs": 4, "settings": SETTINGS}
         on_random = run.train(f"order-{net}-random", **random_negatives, **options)
         on_shuffled = run.train(f"order-{net}-shuffled", **shuffled_negatives, **options)
         trials = [(on_random, one_shuffle), (on_shuffled, four_shuffles), (on_shuffled, real_clauses)]
