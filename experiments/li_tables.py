@@ -17,7 +17,7 @@ if __name__ == "__main__":
     large, small = corpora.bq(run.data, corpora.LI_PAIRS), corpora.small_bq(run.data, ABLATION_PAIRS)
     parts = {
         "nets": {"nets": NETS, "epochs": 5, **large},
-        "ablations": {"nets": ABLATIONS, "epochs": 10, "seeds": 3, "settings": HALF_WIDTH, **small},
+        "ablations": {"nets": ABLATIONS, "epochs": 12, "seeds": 3, "settings": HALF_WIDTH, **small},
         "depth": {"nets": DEPTHS, "epochs": 2, **large},
     }
     for part in run.given.parts:

@@ -5,7 +5,7 @@ from running import Experiment, percent, print_table
 
 MATCHPYRAMID = ["matchpyramid:similarity=dot", "matchpyramid:similarity=indicator", "matchpyramid"]
 ABCNN = ["abcnn:counts=false", "abcnn"]
-RE2 = ["re2", "re2:alignment=projected", "re2:alignment=projected:layers=3:hidden=200:tune_vectors=false"]
+RE2 = ["re2", "re2:alignment=projected"]
 NETS = {
     "msrp": [*MATCHPYRAMID, *ABCNN, "abcnn:tune_vectors=false"],
     "bq": [*MATCHPYRAMID, *ABCNN],

@@ -20,7 +20,7 @@ if __name__ == "__main__":
         "words": {"nets": ["arc1:positions=words", "arc2:positions=words"], **briefly, **chinese},
         "variants": {"nets": [f"arc{n}:{change}" for n in (1, 2) for change in CHANGES], **briefly, **sample},
         "converged": {"nets": LEADERS, "settings": SETTINGS, **sample},
-        "all-pairs": {"nets": LEADERS, "settings": SETTINGS | {"negatives": 1, "patience": 1}, **whole},
+        "all-pairs": {"nets": LEADERS, "epochs": 5, "settings": SETTINGS | {"negatives": 1, "patience": 1}, **whole},
     }
     for part in run.given.parts:
         results = run.compare(task="rank", **parts[part])

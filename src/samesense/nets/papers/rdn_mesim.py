@@ -63,8 +63,9 @@ class Transition(nn.Module):
 class RdnMesim(Net):
     """RDN-MESIM: ESIM with dense recurrent blocks in its encoder, and k-max pooling (Li et al. 2021).
 
-    Chosen where the paper is silent: the widths; k = 3; dropout; RDN starts close to the identity; channel attention
-    is scaled by the width, without which batch norm's epsilon swamps it.
+    Departures: a Chinese position is a character, unless `positions=words`. Chosen where the paper is silent: the
+    widths; k = 3; dropout; RDN starts close to the identity; channel attention is scaled by the width, without which
+    batch norm's epsilon swamps it.
     """
 
     settings_class = RdnMesimSettings

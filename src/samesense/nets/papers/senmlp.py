@@ -14,7 +14,7 @@ class SenMlpSettings(HuSettings, FixedLengthSettings):
 class SenMlp(Siamese):
     """SenMLP: both texts' word vectors laid end to end, into an MLP (Hu et al. 2014, section 5.1).
 
-    Departures: those of ARC-I.
+    Departures: those of ARC-I, less its filters' start.
     """
 
     settings_class = SenMlpSettings

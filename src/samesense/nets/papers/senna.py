@@ -16,7 +16,7 @@ class SennaSettings(HuSettings):
 class Senna(Siamese):
     """SENNA+MLP: one convolution, its maximum over the whole text, and an MLP (Hu et al. 2014, section 5.1).
 
-    Departures: those of ARC-I.
+    Departures: those of ARC-I, less its filters' start.
     """
 
     settings_class = SennaSettings

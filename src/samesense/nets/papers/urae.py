@@ -64,7 +64,8 @@ class Urae(Siamese):
     """uRAE+MLP: an unfolding recursive autoencoder's root for each text, into an MLP (Socher et al. 2011).
 
     Departures: a balanced binary tree stands for the parse; the autoencoder is pre-trained on the training texts, by
-    unfolding from the root only, and then held fixed; a linear layer brings the vectors to the nodes' width.
+    unfolding from the root only, and then held fixed; a linear layer brings the vectors to the nodes' width. The
+    MLP starts as a distance, unless `start=random`.
     """
 
     settings_class = UraeSettings

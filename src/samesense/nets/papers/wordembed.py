@@ -12,7 +12,8 @@ class WordEmbedSettings(HuSettings):
 class WordEmbed(Siamese):
     """WordEmbed: sum each text's word vectors and compare the sums in an MLP (Hu et al. 2014, section 5.1).
 
-    Departures: those of ARC-I. The sums are divided by one constant, the root of the usual length.
+    Departures: those of ARC-I, less its filters' start. The sums are divided by one constant, the root of the usual
+    length.
     """
 
     settings_class = WordEmbedSettings
