@@ -83,8 +83,7 @@ class Arc2(Comparing):
 
     Departures: those of ARC-I. The 2-D kernels are 3 × 3. The sides share weights, as ARC-I's towers do: half of the
     maps mirror the others, and they start near the special case that is an ARC-I of half the width. `start=random`, or
-    an odd number of maps, undoes that. The 2-D kernels take smaller steps than the other weights, or they would soon
-    lose that start (`kernel_scale`).
+    an odd number of maps, undoes that. The 2-D kernels take smaller steps than the other weights (`kernel_scale`).
     """
 
     settings_class = Arc2Settings
