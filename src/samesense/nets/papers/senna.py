@@ -16,14 +16,14 @@ class SennaSettings(HuSettings):
 class Senna(Siamese):
     """SENNA+MLP: one convolution, its maximum over the whole text, and an MLP (Hu et al. 2014, section 5.1).
 
-    Departures: those of ARC-I.
+    Departures: those of ARC-I, less its filters' start.
     """
 
     settings_class = SennaSettings
 
     def __init__(self, settings: SennaSettings, sizes: Sizes) -> None:
         super().__init__(settings, sizes)
-        towers = (Convolution(self.embed.width, settings.maps) for _ in range(1 if sizes.symmetric else 2))
+        towers = (Convolution(self.embed.width, settings.maps) for _ in range(1 if self.compares else 2))
         self.towers = nn.ModuleList(towers)
         self.add_head(settings.maps)
 
