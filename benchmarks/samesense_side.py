@@ -16,7 +16,7 @@ NETS = {
     "dssm": {"towers": "separate"},
     "cdssm": {"towers": "separate"},
     "mv-lstm": SHARED | {"units": UNITS, "interaction": "cosine"},
-    "matchpyramid": SHARED,
+    "matchpyramid": SHARED | {"similarity": "dot"},
     "diin": SHARED | {"word_dim": 31, "character_dim": 32, "units": 64},
 }
 
