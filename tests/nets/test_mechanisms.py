@@ -18,6 +18,7 @@ from samesense.nets.papers.diin import DenseBlock
 from samesense.nets.papers.matchpyramid import dynamic_pool
 from samesense.nets.papers.rdn_mesim import Transition
 from samesense.runtime.session import Graph
+from samesense.tasks import TASKS
 from samesense.text.segmenter import Segmenter
 from samesense.training.dataset import load_dataset
 from samesense.training.export import export
@@ -99,7 +100,7 @@ def test_deepmatch_patches_gather_words_that_meet_in_matching_pairs():
     topics = [[f"{letter}{other}" for other in "abcd"] for letter in "stuvwxyz"]
     rng = np.random.default_rng(0)
     rows = [(*(" ".join(rng.choice(topics[n % 8], 3)) for _ in range(2)), 1) for n in range(400)]
-    data = load_dataset(rows, None, "rank", {}, Segmenter(), 0)
+    data = load_dataset(rows, None, TASKS["rank"], {}, Segmenter(), 0)
     made = build_net(data, make_plan("deepmatch", {"patches": 13, "patch_words": 4}))
     words = made.net.rows(Tokens.of(made.vocabulary.encode(topics).arrays(np.arange(8), None)).keys)
     patches = {frozenset(patch) for patch in made.net.patch_words.tolist()}

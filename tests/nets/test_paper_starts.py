@@ -9,10 +9,12 @@ import torch
 from toys import task_pairs, tiny
 
 import samesense
-from samesense.matching.matcher import CONFIG, GRAPH
+from samesense.matching.config import CONFIG
+from samesense.matching.scorers import GRAPH
 from samesense.nets.base import Sizes, Tokens
 from samesense.nets.catalogue import CATALOGUE
-from samesense.runtime import Graph
+from samesense.runtime.session import Graph
+from samesense.tasks import TASKS
 from samesense.training.dataset import load_dataset
 from samesense.training.loop.forward import run_net
 from samesense.training.plan import make_plan
@@ -102,7 +104,7 @@ def test_a_folder_without_a_newer_setting_is_rebuilt_as_it_was(name, task, absen
     settings = {key: value for key, value in trained.config["settings"].items() if key not in absent}
     older = samesense.Matcher({**trained.files, CONFIG: json.dumps(trained.config | {"settings": settings}).encode()})
 
-    built = build_net(load_dataset(pairs, None, task, {}, older.segmenter, 0), make_plan(init=older, threads=1))
+    built = build_net(load_dataset(pairs, None, TASKS[task], {}, older.segmenter, 0), make_plan(init=older, threads=1))
 
     assert built.settings.model_dump().items() >= absent.items()
     arrays = built.net.limits.arrays(built.corpus, np.arange(20), np.arange(20, 40))

@@ -17,6 +17,7 @@ from samesense.store import Files
 from samesense.text.subwords import HubTokenizer, Tokenizer, XlmrTokenizer
 
 _BATCH_TOKENS = 384  # a batch's activations stay in one core's cache
+_SHARED_WORK = 128 * 384**2  # tokens times the squared width; on less, waking another core costs more than it saves
 _GPU_BATCH_TOKENS = 32_768
 _GPU_ROWS = 1024  # fewer are not worth the trip
 
@@ -109,7 +110,8 @@ class Transformer:
             graph, batches = self._gpu_graph, list(_equal_length_batches(lengths, _GPU_BATCH_TOKENS))
         else:
             batches = list(_equal_length_batches(lengths, _BATCH_TOKENS))
-            graph = self._shared_graph if len(batches) == 1 else self._graph
+            is_worth_sharing = len(batches) == 1 and lengths.sum() * self._table.shape[1] ** 2 >= _SHARED_WORK
+            graph = self._shared_graph if is_worth_sharing else self._graph
 
         def run_batch(batch: Ints) -> Floats:
             ids = np.array([rows[at] for at in batch.tolist()])
@@ -128,7 +130,7 @@ class Transformer:
 
     @cached_property
     def _shared_graph(self) -> Graph:
-        """For a single batch, which the cores share."""
+        """For a single large batch, which the cores share."""
         return self._open(self._threads) if self._threads > 1 else self._graph
 
     @cached_property
