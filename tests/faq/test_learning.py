@@ -163,3 +163,19 @@ def test_the_calibration_survives_exporting_and_updating():
     updated = learned.updated([dict(zip(header, row, strict=True)) for row in rows])
     assert updated.config["held_out"] == learned.config["held_out"] != {}
     assert updated.cutoff == pytest.approx(learned.cutoff, abs=1e-3)
+
+
+def test_ticket_numbers_and_ratings_are_not_taken_for_entries():
+    faq = Faq.build([{"id": at, **row} for at, row in enumerate(SHEET, 1)], encoder=None)
+
+    def log(column, numbers):
+        return [{column: number, "question": f"about topic {'xyz'[at]}"} for at, number in enumerate(numbers)]
+
+    for unchecked in (log("ticket_id", [3, 1, 2]), log("rating", [5, 5, 1]), log("id", [4, 5, 6])):
+        assert faq.learned(unchecked).checked == []
+    for checked in (log("id", [3, 1, 2]), log("expected", [1, 2, 3])):
+        assert len(faq.learned(checked).checked) == 3
+    with pytest.raises(InputError, match="could number the rows"):
+        faq.learned(log("id", [1, 2, 3]))
+    assert faq.learned(log("id", [1, 2, 3]), text="question").checked == []
+    assert len(faq.learned(log("id", [1, 2, 3]), group="id").checked) == 3

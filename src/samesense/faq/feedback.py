@@ -5,7 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
-from itertools import chain
+from itertools import chain, pairwise
 from os import PathLike
 
 from samesense.errors import InputError, counted, quote
@@ -13,7 +13,7 @@ from samesense.faq.content import Checked
 from samesense.faq.entry import Entry, is_stock_answer
 from samesense.faq.sheet import fresh_id, read_questions
 from samesense.tables.cells import as_id, as_yes_no
-from samesense.tables.columns import Chooser, question_column
+from samesense.tables.columns import Chooser, Column, question_column
 from samesense.tables.formats import Source
 from samesense.tables.headers import ROLES, header_key
 from samesense.tables.inputs import CHUNK_ROWS
@@ -25,6 +25,8 @@ _SUGGESTION = re.compile(r"[#＃]\s*([123])")
 _GUARDED = re.compile(r"'(?=\s*[=+\-@＝＋－＠]|[\t\r])")
 """The apostrophe that keeps a text from becoming a formula in a CSV file."""
 _OWN_GUESSES = {"nearest", "score"}  # the columns of a server's log, and of `faq ask --input`
+_ENTRY_COLUMN = re.compile("entry|faq|answer|intent|expected|答案|条目|意图")
+_BARE_IDS = {"id", "编号"}
 log = logging.getLogger(__name__)
 
 
@@ -77,13 +79,29 @@ def _names_entries(table: Table, options: ReadOptions, names: Mapping[str, str |
         return True
     if len(table.columns) < 2 or _columns(table).keys() >= _OWN_GUESSES:
         return False
-    fitting = 0
-    for column in Chooser(table, {}, {}).free(ids=True):
-        known = sum(count for value, count in column.values.items() if as_id(value) in names)
-        counts_rows = column.is_id and len(column.values) == len(table) and known < len(table)
-        is_question = header_key(column.name) in ROLES["text"]
-        fitting += 2 * known > column.values.total() and not counts_rows and not is_question
-    return fitting > 0
+    columns = Chooser(table, {}, {}).free(ids=True)
+    return any(_holds_entries(column, names, text_is_given=bool(options.get("text"))) for column in columns)
+
+
+def _holds_entries(column: Column, names: Mapping[str, str | None], *, text_is_given: bool) -> bool:
+    """Ratings and ticket numbers fit an FAQ's numeric ids by chance, so numbers count only under a fitting name."""
+    table, key = column.table, header_key(column.name)
+    known = sum(count for value, count in column.values.items() if as_id(value) in names)
+    if 2 * known <= column.values.total() or key in ROLES["text"]:
+        return False
+    if not all(as_id(value).isdecimal() for value in column.values) or _ENTRY_COLUMN.search(key):
+        return True
+    if table.header and key not in _BARE_IDS:
+        return False
+    numbers = [int(as_id(cell)) for cell in table.strings(column.at) if cell.strip()]
+    if len(numbers) < len(table) or any(a >= b for a, b in pairwise(numbers)):  # they do not count the rows
+        return len(column.values) < len(table) or known == len(table)
+    if known == len(table) and not text_is_given:
+        raise InputError(
+            f"{table.name}: {table.title(column.at)} could number the rows or name their entries; "
+            "give --group for entries, or only --text for unchecked questions"
+        )
+    return False
 
 
 def _checked(table: Table, options: ReadOptions, names: Mapping[str, str | None]) -> Feedback:
