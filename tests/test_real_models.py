@@ -98,8 +98,19 @@ def test_a_greeting_or_a_wrong_homophone_costs_a_chinese_question_nothing():
     assert faq.ask("怎么申请退睡").answer == "怎么申请退税"
 
 
-def test_an_unchecked_log_improves_a_sheet_with_one_phrasing_an_entry():
-    rows = [(row["text"], row["intent"]) for row in questions() if row["language"] == "en"]
-    sheet = [{"text": text, "intent": intent} for intent, text in {i: t for t, i in rows}.items()]
-    faq = Faq.build(sheet, encoder=downloaded(ENGLISH), tune=False)
-    assert faq.learned([text for text, _ in rows[::2]]).evaluate(rows[1::2])["top1"] > faq.evaluate(rows[1::2])["top1"]
+def test_a_pulled_encoder_is_a_matcher_like_any_other(run, tmp_path):
+    downloaded(ENGLISH)
+    assert "general one" in run("pull", "en", "--out", tmp_path / "en").err
+    matcher = samesense.load(tmp_path / "en")
+    pairs = [
+        ("I lost my invoice", "my invoice is lost"),
+        ("I lost my invoice", "opening hours"),
+        ("A!", "a"),
+        ("a", ""),
+    ]
+    scores = matcher.score(pairs)
+    assert (matcher.predict(pairs), list(scores[2:])) == ([1, 0, 1, 0], [1, 0])
+    assert [matcher.score([pair[::-1]])[0] for pair in pairs] == pytest.approx(scores, abs=1e-5)
+    assert max(matcher.explain(*pairs[0]).left, key=lambda word: word.effect).text == "invoice"
+    with pytest.raises(InputError, match="--pretrained"):
+        samesense.train([(*pair, 1) for pair in pairs], init=matcher)

@@ -4,7 +4,7 @@ import logging
 from os import PathLike
 
 from samesense.data.labels import Labels
-from samesense.encoders.choice import find_model
+from samesense.encoders.choice import converted, find_model
 from samesense.encoders.conversion import Tokenizing, most_tokens, network_files, pair_config, pretrained_network
 from samesense.encoders.hub import Pretrained
 from samesense.log import show_notes
@@ -13,10 +13,12 @@ from samesense.matching.cross_encoder import NAMES
 from samesense.matching.matcher import Matcher
 from samesense.matching.scorers import text_file
 from samesense.store import Files
-from samesense.tasks import CLASSIFY, RANK
+from samesense.tasks import CLASSIFY, PARAPHRASE, RANK, Calibration
 from samesense.text.batching import Limits
 from samesense.text.segmenters import WrittenSegmenter
 
+_GENERAL_CALIBRATION = Calibration(slope=5.8, offset=-2.72)
+"""Of the similarity: a logistic fit on 600 training or dev pairs each of MSRP, BQ, BANKING77 and ths_finance."""
 log = logging.getLogger(__name__)
 
 
@@ -26,7 +28,7 @@ def from_pretrained(
     """A pretrained model as it is. BERT and XLM-R models need no torch.
 
     Args:
-        name: A reranker's Hugging Face name or folder.
+        name: "en", "multilingual", or the Hugging Face name or folder of a sentence encoder or a reranker.
         float32: Keep the weights in float32, not in int8.
         threads: Cores to use; by default all that are available.
         quiet: Print warnings only.
@@ -34,8 +36,23 @@ def from_pretrained(
     with show_notes(logging.WARNING if quiet else logging.INFO):
         pretrained = find_model(name, [], "NAME")
         if not any(kind.endswith("ForSequenceClassification") for kind in pretrained.config.get("architectures") or ()):
-            raise pretrained.unusable("it is no reranker")
+            log.info("%s: the threshold is a general one; check it on your own pairs with `evaluate`", pretrained.name)
+            return Matcher(_encoder_files(pretrained, float32=float32), threads)
         return Matcher(_reranker_files(pretrained, float32=float32), threads)
+
+
+def _encoder_files(pretrained: Pretrained, *, float32: bool) -> Files:
+    config = MatcherConfig(
+        net="encoder",
+        scorer="encoder",
+        settings={"float32": float32},
+        labels=Labels(PARAPHRASE.name),
+        parameters=pretrained_network(pretrained, "mean").parameters,
+        pretrained=pretrained.name,
+        calibration=_GENERAL_CALIBRATION,
+    )
+    files = {CONFIG: config.to_json(), **text_file(WrittenSegmenter(dropped=""))}
+    return {**files, **converted(pretrained, float32=float32)}
 
 
 def _reranker_files(pretrained: Pretrained, *, float32: bool) -> Files:

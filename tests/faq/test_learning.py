@@ -179,3 +179,12 @@ def test_ticket_numbers_and_ratings_are_not_taken_for_entries():
         faq.learned(log("id", [1, 2, 3]))
     assert faq.learned(log("id", [1, 2, 3]), text="question").checked == []
     assert len(faq.learned(log("id", [1, 2, 3]), group="id").checked) == 3
+
+
+def test_an_unchecked_log_ties_new_words_to_the_entries_that_they_come_with():
+    faq = Faq.build(SHEET, encoder=None)
+    learned = faq.learned(["reset my password, qzxv", "password qzxv", "filing deadline vbjk", "the deadline vbjk"])
+    assert [learned.ask(word).suggestions[0].answer for word in ("qzxv", "vbjk")] == [
+        row["answer"] for row in SHEET[:2]
+    ]
+    assert faq.ask("qzxv").suggestions[0].id == faq.ask("vbjk").suggestions[0].id

@@ -127,7 +127,7 @@ def explain(
 
 
 def pull(
-    name: Annotated[str, Argument(metavar="NAME", help="A reranker's Hugging Face name or folder.")],
+    name: Annotated[str, Argument(metavar="NAME", help="en, multilingual, or an encoder's or reranker's name.")],
     out: Annotated[Path, Option(metavar="DIR", help="The folder to save the matcher in.")],
     float32: o.Float32 = False,
     overwrite: Annotated[bool, Option("--overwrite", help="Replace the model in DIR.")] = False,

@@ -11,7 +11,7 @@ from samesense.tasks import Calibration
 from samesense.text.batching import Limits
 
 CONFIG = "config.json"
-ScorerKind = Literal["net", "cross-encoder"]
+ScorerKind = Literal["net", "cross-encoder", "encoder"]
 
 
 @dataclass(frozen=True, kw_only=True)

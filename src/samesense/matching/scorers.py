@@ -53,6 +53,10 @@ def open_scorer(config: MatcherConfig, files: Files, threads: int) -> tuple[Segm
         from samesense.matching.cross_encoder import CrossEncoderScorer
 
         return segmenter, CrossEncoderScorer(config, files, segmenter, threads)
+    if config.scorer == "encoder":
+        from samesense.matching.encoder_scorer import EncoderScorer
+
+        return segmenter, EncoderScorer(files, segmenter, threads)
     vocabulary: Vocabulary | Subwords
     if FORMAT_1_TOKENIZER in files:
         vocabulary = Subwords(HubTokenizer(files[FORMAT_1_TOKENIZER]), segmenter.joined)

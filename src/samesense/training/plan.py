@@ -77,6 +77,10 @@ def make_plan(
     if sum(given is not None for given in (vectors, pretrained, init)) > 1:
         raise InputError("--vectors, --pretrained and --init each say where the net starts; give one of them")
     start, processes = as_matcher(init, threads), processes or Processes()
+    if start and start.saved.scorer == "encoder":
+        raise InputError(
+            f"--init cannot train a pulled encoder; give --net transformer --pretrained {start.saved.pretrained}"
+        )
     name, net_class = find_net(net or (start.saved.net if start else DEFAULT))
     has_vectors = issubclass(net_class.settings_class, VectorSettings)
     if start:
