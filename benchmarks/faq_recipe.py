@@ -88,7 +88,7 @@ def cases(kind: str, data: Path, cache: Path) -> Iterator[Case]:
         is_real = name in ("sofmattress", "curekart")
         extra = [] if is_real else off_topic(data, chinese=name.startswith(("ths", "help-desk-zh")))
         answerer = faq._saved.answerer
-        numbers = dict(zip((entry.id for entry in faq.entries), answerer.answers, strict=True))
+        numbers = answerer.content.answers_by_id
         wanted = np.array([numbers.get(entry, -1) for _, entry in given.dev] + [-1] * len(extra))
         is_extra = np.arange(len(wanted)) >= len(given.dev)
         shares = np.zeros(len(wanted))
@@ -175,7 +175,7 @@ def fit_cutoffs(all_cases: list[Case]) -> list[list[float]]:
     outcomes = []
     for case in all_cases:
         answerer = case.builder.answerer(case.draft())
-        numbers = dict(zip((entry.id for entry in case.faq.entries), answerer.answers, strict=True))
+        numbers = answerer.content.answers_by_id
         replies = answerer.replies(case.asked, Rules(top=1, min_score=0))
         scores = np.array([reply.score if reply.id else 0 for reply in replies])
         outcomes.append((scores, np.array([numbers.get(reply.id, -2) for reply in replies]) == case.wanted))

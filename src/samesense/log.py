@@ -4,7 +4,7 @@ import logging
 import re
 import sys
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 
 _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 
@@ -45,6 +45,10 @@ def show_notes(level: int = logging.INFO, *, always: bool = False) -> Iterator[N
     finally:
         logger.setLevel(before)
         logger.removeHandler(handler)
+
+
+def job_notes(*, quiet: bool) -> AbstractContextManager[None]:
+    return show_notes(logging.WARNING if quiet else logging.INFO)
 
 
 @contextmanager

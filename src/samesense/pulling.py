@@ -7,7 +7,7 @@ from samesense.data.labels import Labels
 from samesense.encoders.choice import converted, find_model
 from samesense.encoders.conversion import Tokenizing, most_tokens, network_files, pair_config, pretrained_network
 from samesense.encoders.hub import Pretrained
-from samesense.log import show_notes
+from samesense.log import job_notes
 from samesense.matching.config import CONFIG, MatcherConfig
 from samesense.matching.cross_encoder import NAMES
 from samesense.matching.matcher import Matcher
@@ -33,7 +33,7 @@ def from_pretrained(
         threads: Cores to use; by default all that are available.
         quiet: Print warnings only.
     """
-    with show_notes(logging.WARNING if quiet else logging.INFO):
+    with job_notes(quiet=quiet):
         pretrained = find_model(name, [], "NAME")
         if not any(kind.endswith("ForSequenceClassification") for kind in pretrained.config.get("architectures") or ()):
             log.info("%s: the threshold is a general one; check it on your own pairs with `evaluate`", pretrained.name)

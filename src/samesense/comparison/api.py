@@ -15,7 +15,7 @@ from samesense.comparison.record import Record, Run
 from samesense.comparison.results import Comparison, Result
 from samesense.data.examples import Examples, read_examples
 from samesense.errors import InputError, quote
-from samesense.log import show_notes
+from samesense.log import job_notes, show_notes
 from samesense.matching.matcher import Matcher
 from samesense.nets.base import Net
 from samesense.nets.catalogue import BASELINE, DEFAULT, find_net
@@ -59,7 +59,7 @@ def compare(
     """
     if seeds < 1:
         raise InputError(f"--seeds is {seeds}; give 1 or more")
-    with show_notes(logging.WARNING if quiet else logging.INFO):
+    with job_notes(quiet=quiet):
         nets = USUAL_NETS if nets is None else nets.split(",") if isinstance(nets, str) else nets
         plans = _plans(nets, settings or {}, vectors, pretrained, epochs=epochs, threads=threads, device=device)
         segmenter = Segmenter(dropped=str((settings or {}).get("dropped", DROPPED)))

@@ -12,7 +12,7 @@ from samesense.duplicates.check import DuplicateCheck
 from samesense.duplicates.grouping import find_leaders
 from samesense.encoders.choice import EncoderChoice, choose_encoder
 from samesense.errors import InputError, counted
-from samesense.log import show_notes
+from samesense.log import job_notes
 from samesense.matching.lookalikes.check import LookAlikeCheck
 from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.runtime.threads import usable_threads
@@ -75,7 +75,7 @@ def dedupe(
     if threshold is not None and not 0 < threshold <= 1:
         raise InputError(f"--threshold is {threshold}; give a number above 0 and at most 1")
     cores = usable_threads(threads)
-    with show_notes(logging.WARNING if quiet else logging.INFO):
+    with job_notes(quiet=quiet):
         given = read_texts(texts, options)
         reranker = comparing_matcher(matcher, threads)
         segmenter = reranker.segmenter.plain if reranker else Segmenter()

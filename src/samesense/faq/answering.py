@@ -8,7 +8,6 @@ import numpy as np
 
 from samesense.arrays import Bools, Floats, Ints
 from samesense.faq.content import Content
-from samesense.faq.entry import answer_numbers
 from samesense.faq.ranking import COMPARED, Ranker, Ranking
 from samesense.faq.replies import Reply, Suggestion
 from samesense.matching.lookalikes.check import LookAlikeCheck
@@ -55,13 +54,9 @@ class Answerer:
     ) -> None:
         """`prints` are the phrasings' fingerprints, and `prepare` is what a question goes through first."""
         self.content, self.ranker, self.featurizer, self._prepare = content, ranker, featurizer, prepare
-        self.entry_ids = np.arange(len(content.entries)).repeat([len(entry.phrasings) for entry in content.entries])
+        self.entry_ids, self.answers = content.entry_ids, content.answers
         self._print_order = prints.argsort(kind="stable")
         self._prints = prints[self._print_order]
-
-    @cached_property
-    def answers(self) -> Ints:
-        return answer_numbers(self.content.entries)
 
     @cached_property
     def _lookalikes(self) -> LookAlikeCheck:

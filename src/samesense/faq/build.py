@@ -15,7 +15,6 @@ from samesense.faq.confidence import Confidence
 from samesense.faq.config import FaqConfig
 from samesense.faq.conflicts import find_conflicts
 from samesense.faq.content import Content
-from samesense.faq.entry import answer_numbers
 from samesense.faq.fitting import Featured, fit_bank
 from samesense.faq.heads import has_heads
 from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, LEXICON, TRAFFIC, Parts
@@ -94,7 +93,7 @@ class Builder:
         return Draft(content, featured, traits, bank, Lexicon.of(featured.words), weights, confidence)
 
     def ranker(self, draft: Draft) -> SignalRanker:
-        answers, reranking = answer_numbers(draft.content.entries), self.parts.reranking(draft.content)
+        answers, reranking = draft.content.answers, self.parts.reranking(draft.content)
         return SignalRanker(draft.bank, draft.weights, draft.confidence, answers, reranking)
 
     def answerer(self, draft: Draft) -> Answerer:

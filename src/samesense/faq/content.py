@@ -4,7 +4,10 @@ import json
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
-from samesense.faq.entry import Entry
+import numpy as np
+
+from samesense.arrays import Ints
+from samesense.faq.entry import Entry, answer_numbers
 from samesense.store import to_json
 
 
@@ -57,6 +60,20 @@ class Content:
     @cached_property
     def phrasings(self) -> list[str]:
         return [text for entry in self.entries for text in entry.phrasings]
+
+    @cached_property
+    def entry_ids(self) -> Ints:
+        """Each phrasing's entry."""
+        return np.arange(len(self.entries)).repeat([len(entry.phrasings) for entry in self.entries])
+
+    @cached_property
+    def answers(self) -> Ints:
+        """For each entry, a number that it shares with those that say the same."""
+        return answer_numbers(self.entries)
+
+    @cached_property
+    def answers_by_id(self) -> dict[str, int]:
+        return dict(zip((entry.id for entry in self.entries), self.answers.tolist(), strict=True))
 
     @cached_property
     def declined(self) -> list[str]:

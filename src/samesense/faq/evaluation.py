@@ -106,7 +106,7 @@ def evaluate(answerer: Answerer, table: Table, options: ReadOptions, names: Mapp
     content, words = answerer.content, answerer.featurizer.segmenter.plain.words
     questions = read_questions(table, options, names)
     replies = answerer.replies(answerer.prepared([question.text for question in questions]), Rules())
-    answers = dict(zip((entry.id for entry in content.entries), answerer.answers.tolist(), strict=True))
+    answers = content.answers_by_id
     known = {words(without_courtesies(text)) for text in (*content.phrasings, *content.declined)}
     results = []
     for question, reply in zip(questions, replies, strict=True):

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from importlib.resources import files
 
 import numpy as np
@@ -66,9 +66,13 @@ class Featured:
         if starts:
             counts = count_grams([segmenter.words(entry.answer[:_ANSWER_GRAMS]) for entry in content.entries])
             answers = Features(counts, encode_answers(starts))
-        entry_ids = np.arange(len(content.entries)).repeat([len(entry.phrasings) for entry in content.entries])
         declined = read(content.declined)[1] if content.declined else None
-        return cls(entry_ids, words, phrasings, read(strays())[1], declined, answers)
+        return cls(content.entry_ids, words, phrasings, read(strays())[1], declined, answers)
+
+    @cached_property
+    def weighting(self) -> Weighting:
+        """By the phrasings alone."""
+        return Weighting.fit([self.phrasings.counts], 1)
 
     def lead_of_grams(self) -> float:
         """How much more often a phrasing's nearest other one is of its entry by n-grams than by the encoder."""
@@ -77,7 +81,7 @@ class Featured:
         if vectors is None or not len(tried):
             return 0.0
         tried = tried[:: -(-len(tried) // _MOST_TRIED)]
-        grams = Weighting.fit([self.phrasings.counts], 1).apply(self.phrasings.counts)
+        grams = self.weighting.apply(self.phrasings.counts)
         hits = []
         for cosines in ((grams @ grams[tried].T).toarray().T, vectors[tried] @ vectors.T):
             cosines[np.arange(len(tried)), tried] = -1
@@ -86,7 +90,7 @@ class Featured:
 
     def off_topic_strays(self) -> Bools:
         """An FAQ may well have an entry for "hello"."""
-        weighting = Weighting.fit([self.phrasings.counts], 1)
+        weighting = self.weighting
         grams = weighting.apply(self.phrasings.counts) @ weighting.apply(self.strays.counts).T
         closest = grams.max(axis=0).toarray().ravel()
         if self.phrasings.vectors is not None and self.strays.vectors is not None:
@@ -105,7 +109,7 @@ def fit_bank(featured: Featured, traffic: Features | None, weights: dict[str, fl
     others = Features.joined([kept_strays, featured.declined]) if featured.declined else kept_strays
     has_encoder = phrasings.vectors is not None
     also = [part.counts for part in (answers, traffic, None if has_encoder else others) if part]
-    weighting = Weighting.fit([phrasings.counts], 1).widened(also)
+    weighting = featured.weighting.widened(also)
     grams = weighting.apply(phrasings.counts)
     sums = _membership(entry_ids) @ grams
 

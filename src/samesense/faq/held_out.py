@@ -5,14 +5,13 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from samesense.arrays import Bools, Floats, Ints
+from samesense.arrays import Bools, Floats
 from samesense.data.sampling import random_places
 from samesense.faq.answering import Answerer, Asked, Rules
 from samesense.faq.build import Builder, Draft
 from samesense.faq.calibration import Trials, fit_confidence, fit_matcher_weight
 from samesense.faq.confidence import Evidence
 from samesense.faq.content import Checked, Content
-from samesense.faq.entry import answer_numbers
 from samesense.faq.ranking import MATCHER, Ranking
 from samesense.faq.replies import Reply
 from samesense.faq.signals import fuse
@@ -36,9 +35,7 @@ class Outcomes:
 
     @classmethod
     def of(cls, rows: Sequence[Checked], replies: Sequence[Reply], content: Content) -> "Outcomes":
-        answers = dict(
-            zip((entry.id for entry in content.entries), answer_numbers(content.entries).tolist(), strict=True)
-        )
+        answers = content.answers_by_id
         is_first = [
             row.id in answers and any(answers.get(best.id) == answers[row.id] for best in reply.suggestions[:1])
             for row, reply in zip(rows, replies, strict=True)
@@ -114,7 +111,7 @@ def _fold(builder: Builder, content: Content, rows: list[Checked]) -> _Fold:
     answerer = builder.answerer(draft)
     asked = answerer.prepared([row.question for row in rows], builder.vectors.questions)
     rankings = [ranking for _, ranking in answerer.rankings(asked, Rules())]
-    numbers = dict(zip((entry.id for entry in draft.content.entries), answerer.answers.tolist(), strict=True))
+    numbers = draft.content.answers_by_id
     wanted = np.array([-1 if row.id is None else numbers[row.id] for row in rows])
     best = answerer.answers[np.concatenate([ranking.entries[:, 0] for ranking in rankings])]
     return _Fold(rows, draft, asked, Trials(best_evidence(rankings), wanted >= 0, best == wanted))
@@ -158,7 +155,7 @@ def _rankings_of_features(answerer: Answerer, features: Features) -> list[Rankin
 
 def matcher_weight(builder: Builder, content: Content) -> float:
     """Fitted on phrasings that are held out of entries which have several."""
-    entry_ids: Ints = np.arange(len(content.entries)).repeat([len(entry.phrasings) for entry in content.entries])
+    entry_ids = content.entry_ids
     rng = np.random.default_rng(0)
     spare = rng.permutation(np.flatnonzero(random_places(entry_ids, rng) % _FOLDS == 1))[:_MOST_MATCHER_TRIALS]
     if not len(spare):

@@ -4,7 +4,6 @@ import hashlib
 import json
 import logging
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import replace
 from functools import cached_property
 from os import PathLike
@@ -31,7 +30,7 @@ from samesense.faq.review import ToReview, pick_questions
 from samesense.faq.saved import SavedFaq
 from samesense.faq.sheet import Sheet, read_sheet, sheet_rows
 from samesense.faq.update import Changes, Origin
-from samesense.log import show_notes
+from samesense.log import job_notes
 from samesense.matching.alignment import Alignment, align
 from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.matching.metrics import Metrics
@@ -126,7 +125,7 @@ class Faq:
         """
         from samesense.faq.jobs import Making, build
 
-        with _notes(quiet):
+        with job_notes(quiet=quiet):
             sheet = read_sheet(source, options)
             content = Content(sheet.entries, _read_unanswerable(unanswerable, options))
             making = Making(
@@ -257,7 +256,7 @@ class Faq:
         """
         from samesense.faq.jobs import rebuild, rebuilder
 
-        with _notes(quiet):
+        with job_notes(quiet=quiet):
             sheet = self._read(source, options)
             changes = Changes.of(self._saved.content, sheet, keep=keep)
             changes.refuse_emptying(sheet.name, force=force)
@@ -283,7 +282,7 @@ class Faq:
         """A new FAQ that has learned from a log, from a sheet of verdicts, or from questions with their entry."""
         from samesense.faq.jobs import learn, rebuilder
 
-        with _notes(quiet):
+        with job_notes(quiet=quiet):
             feedback = read_feedback(source, options, self.entries)
             return self._successor(learn(self._saved, rebuilder(self._saved, self.files), feedback))
 
@@ -298,10 +297,6 @@ class Faq:
         faq = Faq(files, self._threads, self._own_encoder)
         faq._origin, faq._is_update = self._origin, True
         return faq
-
-
-def _notes(quiet: bool) -> AbstractContextManager[None]:
-    return show_notes(logging.WARNING if quiet else logging.INFO)
 
 
 def _read_unanswerable(source: Source, options: ReadOptions) -> list[str]:

@@ -10,7 +10,6 @@ from samesense.encoders.protocol import Encoder, Role
 from samesense.faq.answering import Answerer
 from samesense.faq.config import FaqConfig
 from samesense.faq.content import Content
-from samesense.faq.entry import answer_numbers
 from samesense.faq.format1 import Format1Ranker
 from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, LEXICON, Parts
 from samesense.faq.ranking import SignalRanker
@@ -33,7 +32,7 @@ class SavedFaq:
     def of(cls, files: Files, threads: int | None, own_encoder: Encoder | None) -> "SavedFaq":
         config, content = FaqConfig.from_json(files[CONFIG]), Content.from_json(files[ENTRIES])
         parts, arrays = Parts.among(files, threads, own_encoder), safetensors.numpy.load(files[ARRAYS])
-        answers, reranking = answer_numbers(content.entries), parts.reranking(content)
+        answers, reranking = content.answers, parts.reranking(content)
         if config.confidence is None:
             assert config.format1
             old = Format1Ranker(arrays, config.weights, config.format1, answers, reranking)

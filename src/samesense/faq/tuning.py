@@ -54,7 +54,7 @@ def tune(featurizer: Featurizer, model: Pretrained, content: Content, threads: i
     sizes = [len(entry.phrasings) for entry in content.entries]
     unanswerable = [*off_topic, *content.declined]
     texts = [featurizer.spelled(without_courtesies(text)) for text in (*content.phrasings, *unanswerable)]
-    groups = np.append(np.arange(len(sizes)).repeat(sizes), [NO_GROUP] * len(unanswerable)).astype(int)
+    groups = np.append(content.entry_ids, [NO_GROUP] * len(unanswerable)).astype(int)
     steps = max(min(_FULL_STEPS, sum(sizes)), _EPOCHS * sum(sizes) // BATCH)
     # With one phrasing an entry there is little to learn but the sheet's words, and much to forget.
     schedule = Schedule(steps, strength=min(1.0, _POOR_STRENGTH + 2 * richness(sizes)))

@@ -1,13 +1,12 @@
 """`samesense.match`."""
 
-import logging
 from dataclasses import replace
 from os import PathLike
 from typing import Unpack
 
 from samesense.encoders.choice import EncoderChoice, choose_encoder
 from samesense.errors import InputError
-from samesense.log import show_notes
+from samesense.log import job_notes
 from samesense.matching.lookalikes.check import LookAlikeCheck
 from samesense.matching.matcher import Matcher, comparing_matcher
 from samesense.matching.rules import NEARLY_ONE
@@ -56,7 +55,7 @@ def match(
         raise InputError(f"--top is {top}; give 1 or more")
     if threshold is not None and not 0 <= threshold <= 1:
         raise InputError(f"--threshold is {threshold}; give a number from 0 to 1")
-    with show_notes(logging.WARNING if quiet else logging.INFO):
+    with job_notes(quiet=quiet):
         queries, texts = read_texts(left_texts, options), read_texts(right_texts, options)
         reranker, cores = comparing_matcher(matcher, threads), usable_threads(threads)
         if not queries or not texts:

@@ -65,10 +65,6 @@ class Featurizer:
             raise InputError("this encoder gives other vectors than the one that the folder was made with")
         return featurizer
 
-    @property
-    def own_encoder(self) -> Encoder | None:
-        return None if isinstance(self.encoder, SentenceEncoder) else self.encoder
-
     def files(self) -> dict[str, bytes]:
         files = {SEGMENTER: to_json(self.segmenter.state)}
         if isinstance(self.encoder, SentenceEncoder):
