@@ -8,6 +8,7 @@ from typer import Argument, Option
 import samesense
 from samesense.cli import options as o
 from samesense.cli.reading import reads
+from samesense.errors import InputError
 
 if TYPE_CHECKING:
     from samesense.tables.table import ReadOptions
@@ -61,6 +62,7 @@ def match(
     encoder: o.Encoder = "auto",
     matcher: Confirming = None,
     merge_lookalikes: MergeLookalikes = False,
+    explain: Annotated[bool, Option("--explain", help="Add what sets a look-alike apart.")] = False,
     left_text: Annotated[str | None, Option(metavar="COLUMN", help="LEFT's column of texts.")] = None,
     right_text: Annotated[str | None, Option(metavar="COLUMN", help="RIGHT's.")] = None,
     output: o.Output = None,
@@ -71,23 +73,18 @@ def match(
 ) -> None:
     """Write each row of LEFT with the rows of RIGHT that match it best."""
     from samesense.cli.result_rows import matched_rows
-    from samesense.tables.inputs import text_table
+    from samesense.linking.linker import Linker
+    from samesense.tables.inputs import chunk_rows, text_table, text_tables
     from samesense.tables.writing import check_output, write_rows
-
-    def find(queries: list[str], texts: list[str]) -> list[list["samesense.Hit"]]:
-        return samesense.match(
-            queries,
-            texts,
-            top,
-            threshold=threshold,
-            encoder=encoder,
-            matcher=matcher,
-            merge_lookalikes=merge_lookalikes,
-            float32=float32,
-            threads=threads,
-        )
 
     if output:
         check_output(output, [left, right])
-    sides = text_table(left, reading | {"text": left_text}), text_table(right, reading | {"text": right_text})
-    write_rows(matched_rows(*sides, find), output)
+    if left == right == "-":
+        raise InputError("LEFT and RIGHT cannot both be stdin; give one of them as a file")
+    linker = Linker(
+        top, threshold=threshold, encoder=encoder, matcher=matcher, merge_lookalikes=merge_lookalikes,
+        float32=float32, threads=threads,
+    )  # fmt: skip
+    chunks = text_tables(left, reading | {"text": left_text}, "--left-text", rows=chunk_rows(top))
+    among = text_table(right, reading | {"text": right_text}, "--right-text")
+    write_rows(matched_rows(chunks, among, linker.matches, explain=explain), output)

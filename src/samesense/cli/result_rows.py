@@ -5,17 +5,16 @@ from typing import TYPE_CHECKING, Any
 
 from samesense.arrays import Floats
 from samesense.matching.matcher import Matcher
-from samesense.search.hits import Hit
 from samesense.tables.columns import question_column
 from samesense.tables.formats import Source
-from samesense.tables.inputs import CHUNK_ROWS, pair_tables, text_table
+from samesense.tables.inputs import CHUNK_ROWS, TextTable, pair_tables, text_table
 from samesense.tables.table import ReadOptions, Table, read_chunks
 
 if TYPE_CHECKING:
     from samesense.duplicates.api import Groups
     from samesense.faq.replies import Reply
+    from samesense.linking.linker import Match
 
-TextTable = tuple[Table, int, list[str]]
 _DECIMALS = 6
 
 
@@ -75,21 +74,29 @@ def grouped_rows(
 
 
 def matched_rows(
-    left: TextTable, right: TextTable, find: Callable[[list[str], list[str]], list[list[Hit]]]
+    left: Iterable[TextTable],
+    right: TextTable,
+    find: Callable[[list[str], list[str]], list[list["Match"]]],
+    *,
+    explain: bool,
 ) -> Iterator[Sequence[object]]:
     """A header, then each left row with each of its matches, or once with blanks."""
-    (left_table, left_column, queries), (right_table, right_column, texts) = left, right
-    found = find(queries, texts)
+    right_table, right_column, texts = right
     others = [at for at in range(len(right_table.columns)) if at != right_column]
     names = _header(right_table, {}, ["row"])
-    results = ["match", "match_row", "score", *(f"match_{names[at]}" for at in others)]
-    yield _header(left_table, {"text": left_column}, results)
-    for cells, hits in zip(zip(*left_table.columns, strict=True), found, strict=True):
-        for hit in hits:
-            beside = (right_table.columns[at][hit.index] for at in others)
-            yield *cells, hit.text, right_table.numbers[hit.index], round(hit.score, _DECIMALS), *beside
-        if not hits:
-            yield *cells, *[None] * len(results)
+    results = ["match", "match_row", "score", *["difference"] * explain, *(f"match_{names[at]}" for at in others)]
+
+    def result_cells(match: "Match") -> list[object]:
+        own = [match.text, right_table.numbers[match.index], round(match.score, _DECIMALS)]
+        return [*own, *[match.difference] * explain, *(right_table.columns[at][match.index] for at in others)]
+
+    for number, (table, column, queries) in enumerate(left):
+        found = find(queries, texts)
+        if not number:
+            yield _header(table, {"text": column}, results)
+        for cells, matches in zip(zip(*table.columns, strict=True), found, strict=True):
+            for beside in list(map(result_cells, matches)) or [[None] * len(results)]:
+                yield *cells, *beside
 
 
 def _header(table: Table, roles: Mapping[str, int], results: Collection[str]) -> list[str]:

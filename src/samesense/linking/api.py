@@ -1,25 +1,15 @@
 """`samesense.match`."""
 
-from dataclasses import replace
 from os import PathLike
 from typing import Unpack
 
-from samesense.encoders.choice import EncoderChoice, choose_encoder
-from samesense.errors import InputError
+from samesense.encoders.choice import EncoderChoice
+from samesense.linking.linker import Linker, Match
 from samesense.log import job_notes
-from samesense.matching.lookalikes.check import LookAlikeCheck
-from samesense.matching.matcher import Matcher, comparing_matcher
-from samesense.matching.rules import NEARLY_ONE
-from samesense.runtime.threads import usable_threads
-from samesense.search.hits import Hit
-from samesense.search.index import Index
+from samesense.matching.matcher import Matcher
 from samesense.tables.formats import Source
 from samesense.tables.inputs import read_texts
 from samesense.tables.table import ReadOptions
-from samesense.text.segmenter import Segmenter
-
-_SPARE = 5  # further candidates, which may overtake a look-alike
-_LOOK_ALIKE_DISCOUNT = 0.5
 
 
 def match(
@@ -35,7 +25,7 @@ def match(
     threads: int | None = None,
     quiet: bool = False,
     **options: Unpack[ReadOptions],
-) -> list[list[Hit]]:
+) -> list[list[Match]]:
     """For each text on the left, its best matches on the right, best first. Only equal texts score 1.
 
     Args:
@@ -51,38 +41,9 @@ def match(
         quiet: Print warnings only.
         options: How to read a table: `text`, `sheet`, `encoding` and `truncate`.
     """
-    if top < 1:
-        raise InputError(f"--top is {top}; give 1 or more")
-    if threshold is not None and not 0 <= threshold <= 1:
-        raise InputError(f"--threshold is {threshold}; give a number from 0 to 1")
     with job_notes(quiet=quiet):
-        queries, texts = read_texts(left_texts, options), read_texts(right_texts, options)
-        reranker, cores = comparing_matcher(matcher, threads), usable_threads(threads)
-        if not queries or not texts:
-            return [[] for _ in queries]
-        chosen = choose_encoder(encoder, queries + texts, threads=cores, float32=float32)
-        found = Index(texts, encoder=chosen, role="query", threads=cores).search(
-            queries, top + _SPARE, matcher=reranker
-        )
-        judge = _Judge(top, threshold or 0.0, checks_lookalikes=not merge_lookalikes)
-        return [judge.best(query, hits) for query, hits in zip(queries, found, strict=True)]
-
-
-class _Judge:
-    def __init__(self, top: int, threshold: float, *, checks_lookalikes: bool) -> None:
-        self._top, self._threshold, self._segmenter = top, threshold, Segmenter()
-        self._lookalikes = LookAlikeCheck(self._segmenter) if checks_lookalikes else None
-
-    def best(self, query: str, hits: list[Hit]) -> list[Hit]:
-        """`hits` come best first, so checking ends once no later one could be among the best."""
-        words = self._segmenter.words(query)
-        best = [replace(hit, score=1.0) for hit in hits if self._segmenter.words(hit.text) == words]
-        equal = {hit.index for hit in best}
-        for hit in hits:
-            if hit.score < self._threshold or (len(best) >= self._top and best[self._top - 1].score >= hit.score):
-                break
-            if hit.index not in equal:
-                differs = self._lookalikes and self._lookalikes.between(query, hit.text)
-                best.append(replace(hit, score=min(hit.score, NEARLY_ONE) * (_LOOK_ALIKE_DISCOUNT if differs else 1)))
-                best.sort(key=lambda hit: -hit.score)
-        return [hit for hit in best[: self._top] if hit.score >= self._threshold]
+        linker = Linker(
+            top, threshold=threshold, encoder=encoder, matcher=matcher, merge_lookalikes=merge_lookalikes,
+            float32=float32, threads=threads,
+        )  # fmt: skip
+        return linker.matches(read_texts(left_texts, options), read_texts(right_texts, options))

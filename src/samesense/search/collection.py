@@ -49,6 +49,21 @@ class Collection:
     def _postings(self) -> Sparse:
         return self.grams.T.tocsr()
 
+    @cached_property
+    def _rare_postings(self) -> Sparse:
+        """Without the n-grams that are too common for any query to afford, which are most of the memory."""
+        counts = np.zeros(self.grams.shape[1], np.int32)
+        np.add.at(counts, self.grams.indices, np.int32(1))
+        is_rare = counts <= MOST_POSTINGS
+
+        def rare_part(rows: slice) -> Sparse:
+            block = self.grams[rows].copy()
+            block.data *= is_rare[block.indices]
+            block.eliminate_zeros()
+            return block
+
+        return stack(map(rare_part, slices_within(np.diff(self.grams.indptr), BLOCK_GRAMS))).T.tocsr()
+
     def read(self, queries: Features) -> "Collection":
         """Other texts, weighted as this collection's are."""
         return Collection(self.weighting, self.weighting.apply(queries.counts), queries.vectors)
@@ -93,7 +108,7 @@ class Collection:
         return pair_codes(np.arange(len(asked))[:, None], nearest).ravel()
 
     def _nearest_roughly(self, asked: "Collection", count: int, threads: int) -> Ints:
-        codes = by_rare_grams(asked.grams, self._postings, count)
+        codes = by_rare_grams(asked.grams, self._rare_postings, count)
         if asked.vectors is None:
             return codes
         return np.concatenate([codes, pair_codes(*self._graph.search(asked.vectors, count, threads))])

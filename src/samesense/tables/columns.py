@@ -234,13 +234,13 @@ def pair_roles(table: Table, options: ReadOptions, remembered: Mapping[str, str]
     return chooser.roles
 
 
-def text_column(table: Table, options: ReadOptions) -> int:
-    """For a list of texts."""
+def text_column(table: Table, options: ReadOptions, option: str = "--text") -> int:
+    """For a list of texts. `option` names the column on the command line."""
     chooser = Chooser(table, options, {})
     for candidates in (chooser.columns, chooser.named("right"), chooser.named("text"), chooser.wordy()):
         chooser.take("text", candidates)
     if "text" not in chooser.roles:
-        raise chooser.refuse("cannot tell the text column among", None, "name it with --text")
+        raise chooser.refuse("cannot tell the text column among", None, f"name it with {option}")
     return chooser.roles["text"]
 
 

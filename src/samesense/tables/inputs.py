@@ -9,12 +9,14 @@ from samesense.errors import InputError, quote
 from samesense.tables.cells import SURROGATE, as_text
 from samesense.tables.columns import Roles, pair_roles, text_column
 from samesense.tables.formats import Source
-from samesense.tables.table import LONGEST_TEXT, ReadOptions, Table, cut_or_refuse, read_chunks, read_table
+from samesense.tables.table import LONGEST_TEXT, ReadOptions, Table, cut_or_refuse, read_chunks
 
 CHUNK_ROWS = 32_768
 """Pairs that are read, scored and written at a time, which keeps memory flat."""
 _CHUNK_CELLS = 1 << 20
 Sides = tuple[list[str], list[str]]
+TextTable = tuple[Table, int, list[str]]
+"""With its column of texts, by number and by content."""
 
 
 def chunk_rows(width: int) -> int:
@@ -48,11 +50,17 @@ def read_texts(source: Source, options: ReadOptions) -> list[str]:
     return text_table(source, options)[2]
 
 
-def text_table(source: Source, options: ReadOptions) -> tuple[Table, int, list[str]]:
-    """A list or a table, with its column of texts by number and by content."""
-    table = read_table(source, options, maybe_list=True, keep_blank_rows=True)
-    column = text_column(table, options)
-    return table, column, table.texts(column, truncate=options.get("truncate", False))
+def text_table(source: Source, options: ReadOptions, option: str = "--text") -> TextTable:
+    (whole,) = text_tables(source, options, option, rows=None)
+    return whole
+
+
+def text_tables(source: Source, options: ReadOptions, option: str, *, rows: int | None) -> Iterator[TextTable]:
+    """A list or a table, so many rows at a time."""
+    column = None
+    for table in read_chunks(source, options, rows=rows, maybe_list=True, keep_blank_rows=True):
+        column = text_column(table, options, option) if column is None else column
+        yield table, column, table.texts(column, truncate=options.get("truncate", False))
 
 
 def pair_tables(
