@@ -2,6 +2,7 @@
 
 import logging
 from dataclasses import dataclass
+from functools import cache
 from os import PathLike
 from typing import Unpack
 
@@ -11,17 +12,20 @@ from samesense.arrays import Ints
 from samesense.duplicates.check import DuplicateCheck
 from samesense.duplicates.grouping import find_leaders
 from samesense.encoders.choice import EncoderChoice, choose_encoder
+from samesense.encoders.protocol import Encoder
+from samesense.encoders.sentence import SentenceEncoder
 from samesense.errors import InputError, counted
 from samesense.log import job_notes
 from samesense.matching.lookalikes.check import LookAlikeCheck
 from samesense.matching.matcher import Matcher, comparing_matcher
+from samesense.matching.spelling import Lexicon, Speller
 from samesense.runtime.threads import usable_threads
 from samesense.search.features import Featurizer
 from samesense.tables.formats import Source
 from samesense.tables.inputs import read_texts
 from samesense.tables.table import ReadOptions
 from samesense.text.courtesies import without_courtesies
-from samesense.text.segmenter import Segmenter
+from samesense.text.segmenter import Segmenter, Words
 
 log = logging.getLogger(__name__)
 
@@ -87,7 +91,8 @@ def dedupe(
             distinct = [given[row] for row in first_rows.tolist()]
             featurizer = Featurizer(segmenter, choose_encoder(encoder, distinct, threads=cores, float32=float32))
             lookalikes = None if merge_lookalikes else LookAlikeCheck(segmenter)
-            compared = list(map(without_courtesies, distinct))
+            mend = _speller(words, featurizer.encoder)
+            compared = [mend(without_courtesies(text)) for text in distinct]
             compared_words = [
                 old if core == text else segmenter.words(core)
                 for old, text, core in zip(words, distinct, compared, strict=True)
@@ -102,6 +107,16 @@ def dedupe(
         group = _numbered_by_first_row(representative)
         log.info("%s in %s", counted(len(given), "text"), counted(int(group.max(initial=0)), "group"))
         return Groups(given, group, representative, kept_apart)
+
+
+def _speller(words: list[Words], encoder: Encoder | None) -> Speller:
+    """A misspelled word gives way to the one that other texts have. Only an encoder knows which of two is the word."""
+    if not isinstance(encoder, SentenceEncoder):
+        return Speller(Lexicon.of(text for text in words if not "".join(text).isascii()), None)
+    knows = cache(encoder.knows)
+    return Speller(
+        Lexicon.of(tuple(word for word in text if not word.isascii() or knows(word)) for text in words), knows
+    )
 
 
 def _by_row(kept_apart: dict[int, tuple[int, str]], leaders: Ints, ids: Ints, first_rows: Ints) -> dict[int, LookAlike]:

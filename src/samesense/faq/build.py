@@ -21,9 +21,9 @@ from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, LEXICON, TRAFFIC, Parts
 from samesense.faq.ranking import MATCHER, SignalRanker
 from samesense.faq.recipe import Traits, starting_confidence, starting_weights
 from samesense.faq.signals import Bank
-from samesense.faq.spelling import Lexicon
 from samesense.faq.traffic import Traffic
 from samesense.log import show_notes
+from samesense.matching.spelling import Lexicon
 from samesense.search.features import Featurizer
 from samesense.store import Files
 from samesense.text.scripts import is_han

@@ -7,8 +7,8 @@ from samesense.encoders.protocol import Encoder
 from samesense.encoders.sentence import SentenceEncoder
 from samesense.faq.content import Content
 from samesense.faq.ranking import Reranking
-from samesense.faq.spelling import Lexicon, Speller
 from samesense.matching.matcher import Matcher
+from samesense.matching.spelling import Lexicon, Speller
 from samesense.runtime.threads import usable_threads
 from samesense.search.features import Featurizer
 from samesense.store import Files

@@ -14,7 +14,7 @@ from samesense.faq.format1 import Format1Ranker
 from samesense.faq.parts import ARRAYS, CONFIG, ENTRIES, LEXICON, Parts
 from samesense.faq.ranking import SignalRanker
 from samesense.faq.signals import Bank
-from samesense.faq.spelling import Lexicon
+from samesense.matching.spelling import Lexicon
 from samesense.runtime.threads import usable_threads
 from samesense.store import Files
 from samesense.text.courtesies import without_courtesies

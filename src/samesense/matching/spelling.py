@@ -1,4 +1,4 @@
-"""Typos and wrong homophones, mended towards the FAQ's own words. A real word is left as it is."""
+"""Typos and wrong homophones, mended towards a collection's own words. A real word is left as it is."""
 
 import json
 import re
@@ -22,7 +22,7 @@ _COMMON_CHARACTERS = "gb2312"
 @dataclass(frozen=True)
 class Lexicon:
     words: list[str]
-    """The phrasings', the commonest first."""
+    """The texts', the commonest first."""
     homophones: list[str]
     """Each string is the characters of one syllable, whatever its tone."""
 
@@ -73,7 +73,7 @@ class Speller:
 
     @cached_property
     def _sounding_alike(self) -> dict[str, str]:
-        """For each character, those of the FAQ's words that sound the same."""
+        """For each character, those of the lexicon's words that sound the same."""
         used = set("".join(self._lexicon.words))
         alike: dict[str, str] = {}
         for characters in self._lexicon.homophones:
@@ -94,7 +94,7 @@ class Speller:
         return closest[0] if closest else word
 
     def _mend_run(self, run: str) -> str:
-        """A character that is in no dictionary word gives way to a homophone that completes one of the FAQ's."""
+        """A character that is in no dictionary word gives way to a homophone that completes one of the lexicon's."""
         import rjieba
 
         pieces = rjieba.cut(run, hmm=False)
@@ -119,5 +119,5 @@ class Speller:
 
     @cached_property
     def _pairs(self) -> frozenset[str]:
-        """Adjacent characters in the FAQ's words, which rule most trials out at once."""
+        """Adjacent characters in the lexicon's words, which rule most trials out at once."""
         return frozenset(word[at : at + 2] for word in self._known if is_han(word) for at in range(len(word) - 1))
