@@ -24,6 +24,7 @@ check-install: .venv/ready
 bench: .venv/ready .venv-matchzoo/ready .venv-sbert/ready
 	$(if $(DATA),,$(error give the folder that holds the public data sets, as in: make bench DATA=path/to/data))
 	$(BIN)/python benchmarks/pretrained.py --data "$(DATA)" --peer $(SBERT) --many
+	$(BIN)/python benchmarks/presets.py --data "$(DATA)" --peer $(SBERT)
 	$(BIN)/python benchmarks/bench.py --data "$(DATA)" --matchzoo $(MATCHZOO)
 
 .venv/installed: pyproject.toml constraints.txt

@@ -29,6 +29,11 @@ def backends(kind: type, name: str, folder: Path) -> dict:
     }
 
 
+def cosines(model: SentenceTransformer, pairs: list, **options: object) -> object:
+    vectors = model.encode([text for pair in pairs for text in pair], **options)
+    return model.similarity_pairwise(vectors[::2], vectors[1::2])
+
+
 def measure(job: dict) -> dict:
     """For each workload, the best speed, and the setting that gave it. "many" runs with the best one for "short"."""
     kind = CrossEncoder if job["is_reranker"] else SentenceTransformer
@@ -37,13 +42,15 @@ def measure(job: dict) -> dict:
 
     def caller(backend: str):
         model = loaders[backend]()
-        return model.predict if job["is_reranker"] else model.encode
+        if job["is_reranker"]:
+            return model.predict
+        return partial(cosines, model) if job.get("has_pairs") else model.encode
 
     for backend in loaders if work else ():
         call = caller(backend)
         call(work["short"][:64])
         tried["one"].append((1000 / milliseconds(call, [[item] for item in work["one"]]), backend, 1))
-        for title in ("short", "long"):
+        for title in work.keys() & {"short", "long"}:
             for size in BATCH_SIZES:
                 tried[title].append((pairs_a_second(partial(call, batch_size=size), work[title], 1), backend, size))
     best = {title: max(runs) for title, runs in tried.items() if runs}

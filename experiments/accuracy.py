@@ -1,9 +1,8 @@
-"""The table of docs/accuracy.md: the default net, with a pretrained table or a teacher, and the transformer."""
+"""The table of docs/accuracy.md: the presets, `swift` with a pretrained table or a teacher, and the transformer."""
 
 import argparse
 import json
 from pathlib import Path
-from random import Random
 from statistics import fmean
 from typing import Any
 
@@ -13,7 +12,7 @@ import samesense
 from samesense.tasks import TASKS
 
 SETS = {name: getattr(corpora, name) for name in ("msrp", "bq", "afqmc", "wikiqa", "sick")}
-ROWS = ["lexical", "default", "pretrained", "transformer", "teacher"]
+ROWS = ["lexical", "fast", "balanced", "best", "pretrained", "transformer", "teacher"]
 ENGLISH, CHINESE = "intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TRANSFORMERS = {"wikiqa": "cross-encoder/ms-marco-MiniLM-L6-v2", "bq": CHINESE, "afqmc": CHINESE}
 TABLES = dict.fromkeys(["bq", "afqmc"], "google-bert/bert-base-chinese")
@@ -22,29 +21,17 @@ TABLES = dict.fromkeys(["bq", "afqmc"], "google-bert/bert-base-chinese")
 def options(row: str, name: str, models: Path) -> dict[str, Any]:
     return {
         "lexical": {"net": "lexical"},
-        "default": {},
-        "pretrained": {"pretrained": TABLES.get(name, "sentence-transformers/all-MiniLM-L6-v2")},
+        **{preset: {"preset": preset} for preset in ("fast", "balanced", "best")},
+        "pretrained": {"net": "swift", "pretrained": TABLES.get(name, "sentence-transformers/all-MiniLM-L6-v2")},
         "transformer": {"net": "transformer", "pretrained": TRANSFORMERS.get(name, ENGLISH)},
-        "teacher": {"teacher": models / f"{name}-transformer-0"},
+        "teacher": {"net": "swift", "teacher": models / f"{name}-transformer-0"},
     }[row]
 
 
-def sampled(splits: corpora.Splits, rows: int, models: Path, seed: int) -> corpora.Splits:
-    """So many rows of the training file, in a file like it. Dev data then has to come out of those too."""
-    first, *lines = splits["pairs"].read_bytes().splitlines(keepends=True)
-    has_header = first.count(b"\t") > 2
-    chosen = Random(seed).sample(lines, rows)
-    (path := models / f"{splits['pairs'].parent.name}-{rows}-{seed}.tsv").write_bytes(
-        first * has_header + b"".join(chosen)
-    )
-    return splits | {"pairs": path, "dev": None}
-
-
 def measure(name: str, row: str, seed: int, given: argparse.Namespace) -> dict[str, float]:
-    out = given.models / f"{name}{given.rows or ''}-{row}-{seed}"
+    out = given.models / f"{name}-{row}-{seed}"
     if not (saved := out.with_suffix(".json")).exists():
         splits = SETS[name](given.data)
-        splits = sampled(splits, given.rows, given.models, seed) if given.rows else splits
         test, chosen = splits.pop("test"), options(row, name, given.models)
         matcher = samesense.train(**splits, **chosen, seed=seed, out=out, resume=True, threads=given.threads)
         metrics = matcher.evaluate(test)
@@ -57,9 +44,8 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--models", type=Path, default=Path("models"), help="finished runs, which are not run again")
     parser.add_argument("--sets", nargs="+", choices=SETS, default=list(SETS))
-    parser.add_argument("--kinds", nargs="+", choices=ROWS, default=ROWS[:2])
+    parser.add_argument("--kinds", nargs="+", choices=ROWS, default=ROWS[:3])
     parser.add_argument("--seeds", nargs="+", type=int, default=[0, 1, 2])
-    parser.add_argument("--rows", type=int, help="train on only so many rows")
     parser.add_argument("--threads", type=int)
     given = parser.parse_args()
     given.models.mkdir(exist_ok=True)

@@ -3,6 +3,7 @@
 import csv
 from functools import cache
 from itertools import pairwise
+from random import Random
 
 import numpy as np
 import pytest
@@ -12,7 +13,7 @@ import samesense
 from samesense import Faq, InputError
 from samesense.encoders.choice import ENGLISH, MULTILINGUAL, choose_encoder
 from samesense.encoders.hub import Pretrained
-from samesense.example.help_desk import questions
+from samesense.example.help_desk import labelled_pairs, questions
 
 RERANKER = "cross-encoder/ms-marco-MiniLM-L6-v2"
 TEXTS = [row["text"] for row in questions()[::23]] + ["著作权归谁", "e-mail on 5G, -$50", "long " * 600]
@@ -112,5 +113,22 @@ def test_a_pulled_encoder_is_a_matcher_like_any_other(run, tmp_path):
     assert (matcher.predict(pairs), list(scores[2:])) == ([1, 0, 1, 0], [1, 0])
     assert [matcher.score([pair[::-1]])[0] for pair in pairs] == pytest.approx(scores, abs=1e-5)
     assert max(matcher.explain(*pairs[0]).left, key=lambda word: word.effect).text == "invoice"
-    with pytest.raises(InputError, match="--pretrained"):
-        samesense.train([(*pair, 1) for pair in pairs], init=matcher)
+
+
+def test_the_default_knows_words_that_its_few_pairs_lack():
+    downloaded(ENGLISH)
+    train, _, test = ([pair for pair in pairs if (pair[0] + pair[1]).isascii()] for pairs in labelled_pairs())
+    rows = Random(0).sample(train, 100)
+    matcher = samesense.train(rows)
+    assert matcher.config["pretrained"] == ENGLISH
+    assert matcher.evaluate(test)["auc"] > samesense.train(rows, preset="fast").evaluate(test)["auc"] + 0.05
+    same, other = matcher.score(
+        [("my parcel never arrived", other) for other in ("the package is missing", "reset PIN")]
+    )
+    assert same > other
+
+
+def test_dedupe_sees_through_typos_and_wrong_homophones():
+    english = ["How do I change my billing address?", "How do I chnage my billing adress?", "How do I charge my card?"]
+    assert samesense.dedupe(english, encoder=downloaded(ENGLISH)).group.tolist() == [1, 1, 2]
+    assert samesense.dedupe(["怎么申请退税", "怎么申请退睡"], encoder=downloaded(MULTILINGUAL)).group.tolist() == [1, 1]

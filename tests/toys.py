@@ -20,14 +20,15 @@ _TINY = {"word_dim": 12, "character_dim": 4, "hidden": 24, "maps": 16, "units": 
 _TINY |= {"skip_gram": False, "learning_rate": 0.01, "dropout": 0.05, "token_dropout": 0.02, "bf16": False}
 _TINY |= {"trigrams": 100, "semantic": 16, "words": 30, "patches": 13, "patch_words": 16, "bottleneck": 16, "root": 48}
 _TINY |= {"unfolding_steps": 150, "growth": 4}
-SLOW_LEARNERS = {"arc1", "arc2", "senmlp", "urae", "diin", "transformer"}
+SLOW_LEARNERS = {"arc1", "arc2", "senmlp", "urae", "diin", "transformer", "encoder"}
+PRETRAINED = "transformer", "encoder"
 _SCRATCH = TemporaryDirectory()
 
 
 def tiny(net, **changes):
     return (
         {key: value for key, value in _TINY.items() if key in CATALOGUE[net].settings_class.model_fields}
-        | ({"learning_rate": 0.002} if net == "transformer" else {})
+        | ({"learning_rate": 0.002} if net in PRETRAINED else {})
         | changes
     )
 
@@ -62,7 +63,7 @@ def fruit_bert():
 
 
 def start_of(net):
-    return fruit_bert() if net == "transformer" else None
+    return fruit_bert() if net in PRETRAINED else None
 
 
 def sentence(rng, *words):

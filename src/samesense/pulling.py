@@ -1,12 +1,21 @@
 """`samesense.from_pretrained`: a matcher with no training."""
 
 import logging
+from math import prod
 from os import PathLike
 
 from samesense.data.labels import Labels
 from samesense.encoders.choice import converted, find_model
-from samesense.encoders.conversion import Tokenizing, most_tokens, network_files, pair_config, pretrained_network
+from samesense.encoders.conversion import (
+    Tokenizing,
+    most_tokens,
+    network_files,
+    pair_config,
+    portable_config,
+    pretrained_network,
+)
 from samesense.encoders.hub import Pretrained
+from samesense.encoders.recipe import read_recipe
 from samesense.log import job_notes
 from samesense.matching.config import CONFIG, MatcherConfig
 from samesense.matching.cross_encoder import NAMES
@@ -17,8 +26,8 @@ from samesense.tasks import CLASSIFY, PARAPHRASE, RANK, Calibration
 from samesense.text.batching import Limits
 from samesense.text.segmenters import WrittenSegmenter
 
-_GENERAL_CALIBRATION = Calibration(slope=5.8, offset=-2.72)
-"""Of the similarity: a logistic fit on 600 training or dev pairs each of MSRP, BQ, BANKING77 and ths_finance."""
+_GENERAL_CALIBRATION = Calibration(slope=5.6, offset=-2.97)
+"""Of the similarity: a logistic fit on 600 dev pairs each of MSRP, BQ, BANKING77 and ths_finance."""
 log = logging.getLogger(__name__)
 
 
@@ -35,24 +44,26 @@ def from_pretrained(
     """
     with job_notes(quiet=quiet):
         pretrained = find_model(name, [], "NAME")
-        if not any(kind.endswith("ForSequenceClassification") for kind in pretrained.config.get("architectures") or ()):
-            log.info("%s: the threshold is a general one; check it on your own pairs with `evaluate`", pretrained.name)
-            return Matcher(_encoder_files(pretrained, float32=float32), threads)
-        return Matcher(_reranker_files(pretrained, float32=float32), threads)
+        if any(kind.endswith("ForSequenceClassification") for kind in pretrained.config.get("architectures") or ()):
+            return Matcher(_reranker_files(pretrained, float32=float32), threads)
+        log.info("%s: the threshold is a general one; check it on your own pairs with `evaluate`", pretrained.name)
+        return pulled_encoder(pretrained, float32=float32, threads=threads)
 
 
-def _encoder_files(pretrained: Pretrained, *, float32: bool) -> Files:
+def pulled_encoder(pretrained: Pretrained, *, float32: bool, threads: int | None) -> Matcher:
+    """It is also where the `encoder` net starts."""
+    files = converted(pretrained, float32=float32)
     config = MatcherConfig(
         net="encoder",
         scorer="encoder",
         settings={"float32": float32},
         labels=Labels(PARAPHRASE.name),
-        parameters=pretrained_network(pretrained, "mean").parameters,
+        parameters=sum(map(prod, pretrained.weight_shapes())),
         pretrained=pretrained.name,
+        sizes={"pretrained": {"config": portable_config(pretrained.config), "pooling": read_recipe(pretrained).head}},
         calibration=_GENERAL_CALIBRATION,
     )
-    files = {CONFIG: config.to_json(), **text_file(WrittenSegmenter(dropped=""))}
-    return {**files, **converted(pretrained, float32=float32)}
+    return Matcher({CONFIG: config.to_json(), **text_file(WrittenSegmenter(dropped="")), **files}, threads)
 
 
 def _reranker_files(pretrained: Pretrained, *, float32: bool) -> Files:

@@ -4,6 +4,7 @@ import pytest
 from samesense import InputError
 from samesense.data.pairs import Grouped, Pairs
 from samesense.data.sampling import Ranking, fixed_pairs, pairs_from_groups
+from samesense.tasks import RANK
 
 
 def pairs(rows):
@@ -34,12 +35,12 @@ def test_a_querys_own_wrong_candidates_come_first():
 
 
 def test_matches_alone_are_evaluated_against_four_distinct_wrong_candidates():
-    judged = fixed_pairs(pairs(MATCHES), "rank")
+    judged = fixed_pairs(pairs(MATCHES), RANK)
     wrong = judged[judged.targets == 0]
     assert np.bincount(wrong.left).tolist() == [4] * 11
     assert len(set(wrong.codes(symmetric=False))) == 44
     assert not KNOWN & set(map(frozenset, zip(wrong.left, wrong.right, strict=True)))
-    assert np.array_equal(judged.right, fixed_pairs(pairs(MATCHES), "rank").right)
+    assert np.array_equal(judged.right, fixed_pairs(pairs(MATCHES), RANK).right)
 
 
 def test_no_possible_negative_is_an_error():

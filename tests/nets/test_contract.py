@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 import pytest
 import torch
-from toys import fruit_pairs, start_of, tiny, tiny_matcher
+from toys import PRETRAINED, fruit_pairs, start_of, tiny, tiny_matcher
 
 import samesense
 from samesense.matching.scorers import model_order
@@ -63,6 +63,10 @@ def test_every_parameter_gets_a_gradient(name, task):
     net, corpus = untrained(name, task)
     arrays = net.limits.arrays(corpus, np.array([3, 1, 4]), np.array([5, 3, 2]))
     names, weights = zip(*(named for named in net.train().named_parameters() if named[1].requires_grad), strict=True)
+    if name == "encoder":  # a key's bias shifts all of a query's scores alike
+        names, weights = zip(
+            *(named for named in zip(names, weights, strict=True) if "key.bias" not in named[0]), strict=True
+        )
     gradients = torch.autograd.grad(run_net(net, arrays).square().sum() + sum(net.penalties), weights)
     net.penalties.clear()
     assert [name for name, found in zip(names, gradients, strict=True) if not 0 < found.abs().sum() < np.inf] == []
@@ -71,6 +75,8 @@ def test_every_parameter_gets_a_gradient(name, task):
 @torch.no_grad()
 def test_onnx_agrees_with_torch_at_every_size_and_padding_changes_nothing(name):
     net, corpus = untrained(name)
+    if name == "encoder":
+        pytest.skip("it is saved as two graphs, which test_presets.py holds against torch")
     graph = Graph(export(net.eval(), corpus, np.arange(1, len(TEXTS))))
     left, right = np.indices((len(TEXTS), len(TEXTS))).reshape(2, -1)
     together = run_net(net, net.limits.arrays(corpus, left, right)).numpy()
@@ -90,13 +96,13 @@ def test_further_training_starts_from_the_saved_weights(name):
     built = build_net(data := as_the_net_reads(data, plan), plan)
     sides = model_order(saved.kind, built.corpus, data.dev.left, data.dev.right)
     outputs = run_net(built.net.eval(), built.net.limits.arrays(built.corpus, *sides)).numpy()
-    rounding = 0.1 if name == "transformer" else 1e-4  # its folder is in int8
+    rounding = 0.1 if name in PRETRAINED else 1e-4  # its folder is in int8
     assert outputs == pytest.approx(saved.scorer.outputs(data.words, *sides), abs=rounding)
 
 
 def test_an_unseen_word_matches_itself_and_no_other(name):
     matcher = tiny_matcher(name)
-    if name == "transformer":  # its tokenizer leaves it only the whole text to go by
+    if name in PRETRAINED:  # its tokenizer leaves it only the whole text to go by
         other, same = matcher.score([("buy 🦊", "buy 🐙"), ("buy 🦊", "some 🦊")])
         assert same > other == 0
         return

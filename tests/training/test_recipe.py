@@ -22,10 +22,11 @@ from samesense.training.plan import make_plan
 from samesense.training.starts.initial_net import build_net
 
 
-def test_with_no_net_named_the_model_is_never_worse_on_dev_than_lexical():
+def test_the_fast_preset_is_never_worse_on_dev_than_lexical():
     options = {"settings": tiny("swift", learning_rate=1e-6), "epochs": 1, "threads": 1, "baseline": False}
     dev = fruit_pairs(200, seed=1)
-    chosen, named = (samesense.train(fruit_pairs(300), dev=dev, net=net, **options) for net in (None, "swift"))
+    chosen = samesense.train(fruit_pairs(300), dev=dev, preset="fast", **options)
+    named = samesense.train(fruit_pairs(300), dev=dev, net="swift", **options)
     assert (chosen.config["net"], named.config["net"]) == ("lexical", "swift")
     assert chosen.evaluate(dev)["auc"] > 0.9 > named.evaluate(dev)["auc"]
 

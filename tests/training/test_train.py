@@ -42,13 +42,7 @@ def test_the_same_seed_gives_the_same_model_and_leaves_torch_as_it_was():
 def test_early_stopping_restores_the_best_weights(monkeypatch):
     def scripted(*figures):
         coming = iter(figures)
-        monkeypatch.setattr(
-            fit,
-            "measure",
-            lambda *_: (
-                {"auc": next(coming, 0.5), "accuracy": 0.5} | dict.fromkeys(["precision", "recall", "f1", "ece"])
-            ),
-        )
+        monkeypatch.setattr(fit, "measure", lambda *_: {"auc": next(coming)})
         return train(net="lexical", epochs=len(figures))
 
     stopped = scripted(0.6, 0.9, *[0.7] * 20)

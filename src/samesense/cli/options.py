@@ -12,7 +12,9 @@ Pairs = Annotated[str, Argument(metavar="PAIRS", help="A table of pairs, or of t
 Dev = Annotated[str | None, Option(metavar="FILE", help="Dev data; by default part of PAIRS is held out.")]
 Task = Annotated[str | None, Option(metavar="NAME", help="paraphrase, classify, grade or rank.")]
 Settings = Annotated[list[str] | None, Option("--set", metavar="KEY=VALUE", help="See `samesense nets NAME`.")]
-Epochs = Annotated[int | None, Option(metavar="N", help="The most epochs; by default 50, and 4 for a transformer.")]
+Epochs = Annotated[
+    int | None, Option(metavar="N", help="The most epochs; by default 50, and 3 or 4 for a pretrained model.")
+]
 Vectors = Annotated[Path | None, Option(metavar="FILE", help="GloVe, word2vec or fastText vectors.")]
 Pretrained = Annotated[str | None, Option(metavar="NAME", help="A Hugging Face model's name or folder to start from.")]
 Device = Annotated[str, Option(metavar="NAME", help="auto, cpu or cuda.")]

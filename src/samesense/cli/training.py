@@ -2,6 +2,7 @@
 
 from dataclasses import asdict
 from pathlib import Path
+from random import Random
 from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Exit, Option
@@ -14,13 +15,17 @@ from samesense.cli.reading import LABELLED, reads
 if TYPE_CHECKING:
     from samesense.tables.table import ReadOptions
 
+_DEMO_PAIRS = 600  # about as many as people have
+
 
 @reads(*LABELLED)
 def train(
     pairs: o.Pairs,
     out: Annotated[Path, Option(metavar="DIR", help="The folder to save the model in.")],
     dev: o.Dev = None,
-    net: Annotated[str | None, Option(metavar="NAME", help="One of `samesense nets`.")] = None,
+    preset: Annotated[str | None, Option(metavar="NAME", help="fast, balanced (the default) or best.")] = None,
+    encoder: Annotated[str | None, Option(metavar="NAME", help="The preset's encoder; by default by language.")] = None,
+    net: Annotated[str | None, Option(metavar="NAME", help="One of `samesense nets`, in place of a preset.")] = None,
     task: o.Task = None,
     settings: o.Settings = None,
     epochs: o.Epochs = None,
@@ -50,6 +55,8 @@ def train(
         pairs,
         out=out,
         dev=dev,
+        preset=preset,
+        encoder=encoder,
         net=net,
         task=task,
         settings=assignments(settings or []),
@@ -135,11 +142,10 @@ def nets(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this 
     """List the nets, or show one net's settings."""
     from inspect import getdoc
 
-    from samesense.nets.catalogue import CATALOGUE, DEFAULT, find_net
+    from samesense.nets.catalogue import CATALOGUE, find_net
 
     if name is None:
-        names = {known: f"{known} (default)" if known == DEFAULT else known for known in CATALOGUE}
-        print_table([(names[known], (getdoc(net) or "").split("\n")[0]) for known, net in CATALOGUE.items()])
+        print_table([(known, (getdoc(net) or "").split("\n")[0]) for known, net in CATALOGUE.items()])
         return
     _, net = find_net(name)
     print(getdoc(net), end="\n\n")
@@ -148,6 +154,7 @@ def nets(name: Annotated[str | None, Argument(metavar="[NAME]", help="Show this 
 
 def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model in this folder.")] = None) -> None:
     """Train on the bundled tax help desk, evaluate, score new pairs, and ask an FAQ."""
+    from samesense.encoders.hub import DownloadError
     from samesense.example.help_desk import (
         CANDIDATES,
         NEW_PAIRS,
@@ -159,8 +166,8 @@ def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model 
     )
 
     print(NOTICE, end="\n\n", flush=True)
-    train_pairs, dev_pairs, test_pairs = labelled_pairs()
-    matcher = samesense.train(train_pairs, dev=dev_pairs, out=out, epochs=4)
+    train_pairs, _, test_pairs = labelled_pairs()
+    matcher = samesense.train(Random(0).sample(train_pairs, _DEMO_PAIRS), out=out)
     print("\nOn pairs of questions that training never saw, where half of the non-matches are near-misses:")
     print_metrics(matcher.evaluate(test_pairs))
     print("\nNew pairs:")
@@ -170,7 +177,10 @@ def demo(out: Annotated[Path | None, Option(metavar="DIR", help="Keep the model 
     print(f"\nThe best matches for {QUERY!r}:")
     print_table([(f"{hit.score:.3f}", hit.text) for hit in matcher.rank(QUERY, CANDIDATES, top=3)])
     print("\nThe same questions as an FAQ, which names the intent or declines:")
-    faq = samesense.Faq.build(questions(), encoder=None, quiet=True)
+    try:
+        faq = samesense.Faq.build(questions())
+    except DownloadError:
+        faq = samesense.Faq.build(questions(), encoder=None)
     replies = zip(faq.ask_many(NEW_QUESTIONS), NEW_QUESTIONS, strict=True)
     for reply, question in replies:
         print(f"{reply.score:.3f}  {reply.answer or f'(no answer; nearest: {reply.suggestions[0].id})'}  {question}")

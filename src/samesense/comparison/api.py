@@ -26,7 +26,7 @@ from samesense.tables.table import ReadOptions
 from samesense.tasks import find_task
 from samesense.text.segmenter import DROPPED, Segmenter
 from samesense.training.dataset import Dataset, load_dataset
-from samesense.training.fit import fit_net
+from samesense.training.fit import fit_and_judge
 from samesense.training.plan import Folder, Plan, make_plan
 
 USUAL_NETS = (BASELINE, DEFAULT, "wordembed", "arc1", "arc2", "esim")
@@ -133,7 +133,7 @@ def _result(name: str, plan: Plan, seeds: int, data: Dataset, test: Examples, re
 
 def _run(plan: Plan, data: Dataset, test: Examples) -> Run:
     started = time.perf_counter()
-    fitted = fit_net(data, plan)
+    fitted, dev = fit_and_judge(data, plan)
     if fitted.history.interrupted:
         raise KeyboardInterrupt
     seconds, matcher, task = time.perf_counter() - started, fitted.matcher(plan.threads), data.labels.kind
@@ -144,7 +144,7 @@ def _run(plan: Plan, data: Dataset, test: Examples) -> Run:
         metrics["loss"] = float(-np.log(right.clip(1e-7)).mean())
     timed = evaluation.pairs[np.arange(min(len(evaluation.pairs), _TIMED_PAIRS))]
     return {
-        "dev": fitted.dev[task.watched] or 0.0,
+        "dev": dev[task.watched] or 0.0,
         "parameters": matcher.saved.parameters,
         "megabytes": sum(map(len, matcher.files.values())) / 1e6,
         "train_seconds": seconds,

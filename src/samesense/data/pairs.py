@@ -35,6 +35,10 @@ class Pairs:
     targets: Floats
     """1 or 0 for a match or none; a class's number; or a grade."""
 
+    @classmethod
+    def joined(cls, parts: Sequence["Pairs"]) -> "Pairs":
+        return cls(*map(np.concatenate, zip(*((part.left, part.right, part.targets) for part in parts), strict=True)))
+
     def __len__(self) -> int:
         return len(self.left)
 

@@ -8,7 +8,7 @@ from numpy.random import Generator
 from samesense.arrays import Bools, Ints, runs, slices_within
 from samesense.data.pairs import Grouped, Pairs, pair_codes, split_codes, unordered_codes
 from samesense.errors import InputError
-from samesense.tasks import TASKS
+from samesense.tasks import Task
 
 EVALUATION_NEGATIVES = 4
 """Random wrong candidates for each query of a file that holds only matches: Hu et al.'s one in five."""
@@ -154,12 +154,12 @@ def pairs_from_groups(grouped: Grouped, rounds: int, rng: Generator) -> Pairs:
     return _labelled((texts[rows], partners), (texts[rows][strangers >= 0], strangers[strangers >= 0]))
 
 
-def fixed_pairs(examples: Pairs | Grouped, task: str) -> Pairs:
+def fixed_pairs(examples: Pairs | Grouped, task: Task) -> Pairs:
     """Pairs to evaluate on. Those that have to be drawn are the same every time."""
     rng = np.random.default_rng(0)
     if isinstance(examples, Grouped):
         return pairs_from_groups(examples, rounds=max(1, min(10, 1000 // len(examples))), rng=rng)
-    if TASKS[task].ranks and examples.targets.all():
+    if task.ranks and examples.targets.all():
         return Ranking(examples).with_random_negatives(rng)
     return examples
 

@@ -23,6 +23,7 @@ _GRADE_BINS = 4
 _COMMON_SHARE = 0.05  # a rarer label does not decide how much is held out
 _FEWEST_QUERIES = 5
 _FEWEST_GROUPS = 3
+_MOST_IN_THREE_FOLDS, _MOST_CROSS_FITTED = 400, 2500  # rows
 _TOO_FEW_GROUPS = (
     "too few groups of matching texts to hold some out whole; held out single texts, so dev figures may flatter"
 )
@@ -167,3 +168,43 @@ def _some_of_each_group(grouped: Grouped, wanted: int, rng: Generator) -> Bools:
     if len(np.unique(grouped.groups[held])) < 2:
         raise InputError("too few texts to hold some out; add groups, give two of them 4 texts each, or give --dev")
     return held
+
+
+def folds(examples: Pairs | Grouped, task: Task, rng: Generator) -> list[Bools] | None:
+    """For cross-fitting: parts that share no text, or in a ranking no query. Each is dev data once.
+
+    None for a file that is large enough to do without, or that does not fall apart so.
+    """
+    if len(examples) > _MOST_CROSS_FITTED:
+        return None
+    count = 3 if len(examples) <= _MOST_IN_THREE_FOLDS else 2
+    if isinstance(examples, Grouped):
+        units, marks = _joined_groups(examples), [np.bincount(examples.groups)[examples.groups] > 1]
+    elif task.ranks:
+        units, marks = examples.left, [examples.targets == 1]
+    else:
+        strata = _Strata.of(examples.targets, task)
+        units = examples.components(int(examples.distinct_texts()[-1]) + 1)[examples.left]
+        marks = [strata.of_pairs == stratum for stratum in strata.common]
+    numbers = _dealt(units, count, rng)
+    parts = [numbers == number for number in range(count)]
+    is_even = all(part.mean() > 0.8 / count for part in parts)
+    is_varied = all(len(np.unique(units[part & mark])) >= _FEWEST_GROUPS for part in parts for mark in marks)
+    return parts if is_even and is_varied else None
+
+
+def _joined_groups(grouped: Grouped) -> Ints:
+    """For each row, a number that it shares with its group, and with the other groups of that group's texts."""
+    first_text = int(grouped.groups.max()) + 1
+    memberships = Pairs(grouped.groups, first_text + grouped.texts, np.ones(len(grouped)))
+    return memberships.components(first_text + int(grouped.texts.max()) + 1)[grouped.groups]
+
+
+def _dealt(units: Ints, count: int, rng: Generator) -> Ints:
+    """Each row's fold. A unit goes whole to the smallest fold so far, the largest units first."""
+    _, of_rows, sizes = np.unique(units, return_inverse=True, return_counts=True)
+    loads, numbers = np.zeros(count, int), np.empty(len(sizes), int)
+    for unit in np.lexsort((rng.random(len(sizes)), -sizes)):
+        numbers[unit] = loads.argmin()
+        loads[numbers[unit]] += sizes[unit]
+    return numbers[of_rows]

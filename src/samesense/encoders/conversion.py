@@ -82,11 +82,7 @@ def torch_network(model: Any, head: Head) -> Network:
 
 def refuse_too_large(pretrained: Pretrained) -> None:
     vocabulary = pretrained.config.get("vocab_size")
-    weights = 0
-    for path in pretrained.weight_files():
-        with pretrained.blamed(), safe_open(path, "np") as file:
-            shapes = [file.get_slice(name).get_shape() for name in file.keys()]  # noqa: SIM118
-            weights += sum(prod(shape) for shape in shapes if shape[:1] != [vocabulary])
+    weights = sum(prod(shape) for shape in pretrained.weight_shapes() if shape[:1] != [vocabulary])
     if 4 * weights > MOST_GRAPH_BYTES:
         raise pretrained.unusable(f"its layers take {4 * weights / 2**30:.1f} GiB, and an ONNX graph holds 2 GiB")
 
@@ -146,9 +142,13 @@ class Tokenizing:
         return cls(files, stretches[::2], types)
 
     def description(self, config: Mapping[str, Any]) -> dict[str, Any]:
-        """What the `transformer` net is built from, given the model's config.json, less paths and code."""
-        kept = {key: value for key, value in config.items() if key not in ("_name_or_path", "auto_map")}
-        return {"config": kept, "specials": self.specials, "types": self.types}
+        """What the `transformer` net is built from, given the model's config.json."""
+        return {"config": portable_config(config), "specials": self.specials, "types": self.types}
+
+
+def portable_config(config: Mapping[str, Any]) -> dict[str, Any]:
+    """A model's config.json, less paths and code."""
+    return {key: value for key, value in config.items() if key not in ("_name_or_path", "auto_map")}
 
 
 def _equal_sentencepiece(pretrained: Pretrained, tokenizer: Any) -> bytes | None:

@@ -13,6 +13,8 @@ from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
 
+from safetensors import safe_open
+
 from samesense.errors import InputError, is_out_of_memory, quote
 
 _WEIGHTS, _WEIGHT_INDEX = "model.safetensors", "model.safetensors.index.json"
@@ -73,6 +75,13 @@ class Pretrained:
         if len(paths) < len(shards) or None in paths:
             raise self.unusable("it lacks its safetensors weights")
         return [path for path in paths if path]
+
+    def weight_shapes(self) -> list[list[int]]:
+        shapes = []
+        for path in self.weight_files():
+            with self.blamed(), safe_open(path, "np") as file:
+                shapes += [file.get_slice(name).get_shape() for name in file.keys()]  # noqa: SIM118
+        return shapes
 
     def unusable(self, reason: str) -> InputError:
         return InputError(f"cannot use {quote(self.name)} ({reason}); choose another {self.option}")

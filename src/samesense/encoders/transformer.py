@@ -2,7 +2,7 @@
 
 import io
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from samesense.arrays import Floats, Ints
 from samesense.runtime.session import Graph, has_cuda, saturates
-from samesense.runtime.threads import run_batches
+from samesense.runtime.threads import map_batches, run_batches
 from samesense.store import Files
 from samesense.text.subwords import HubTokenizer, Tokenizer, XlmrTokenizer
 
@@ -99,12 +99,29 @@ class Transformer:
         names = self.names[HUB_TOKENIZER], self.names[XLMR_TOKENIZER]
         return {name: self.files[name] for name in names if name in self.files}
 
+    @property
+    def table_size(self) -> int:
+        return int(self._table.size)
+
     def token_vectors(self, ids: Ints | slice) -> Floats:
         vectors: Floats = self._table[ids] if self._scales is None else self._table[ids] * self._scales[ids]
         return vectors
 
     def run(self, rows: Sequence[list[int]], first_segments: Sequence[int] | None = None) -> Floats:
         """`first_segments` holds, for pairs in a model that has segments, where each row's second one starts."""
+        return run_batches(*self._batched(rows, first_segments), self._threads)
+
+    def token_states(self, rows: Sequence[list[int]]) -> list[Floats]:
+        """For a graph that gives them: `[L, D]` for each row."""
+        run_batch, batches = self._batched(rows, None)
+        states: dict[int, Floats] = {}
+        for batch, flat in zip(batches, map_batches(run_batch, batches, self._threads), strict=True):
+            states.update(zip(batch.tolist(), flat.reshape(len(batch), -1, flat.shape[-1]), strict=True))
+        return [states[at] for at in range(len(rows))]
+
+    def _batched(
+        self, rows: Sequence[list[int]], first_segments: Sequence[int] | None
+    ) -> tuple[Callable[[Ints], Floats], list[Ints]]:
         lengths = np.fromiter(map(len, rows), np.intp, len(rows))
         if len(rows) >= _GPU_ROWS and self._gpu_graph:
             graph, batches = self._gpu_graph, list(_equal_length_batches(lengths, _GPU_BATCH_TOKENS))
@@ -121,7 +138,7 @@ class Transformer:
             # Format 1's graphs take a mask.
             return graph({"tokens": self.token_vectors(ids), "types": types, "mask": np.ones_like(ids)})
 
-        return run_batches(run_batch, batches, self._threads)
+        return run_batch, batches
 
     @cached_property
     def _graph(self) -> Graph:

@@ -14,7 +14,8 @@ from samesense.arrays import Floats
 from samesense.export.nodes import CONTRIB, Nodes
 from samesense.runtime.session import OUTPUTS
 
-Head = Literal["mean", "first", "classifier"]
+Head = Literal["mean", "first", "classifier", "tokens"]
+"""The last gives every token's state, `[B × L, D]`."""
 TOKEN_TABLE = "embeddings.word_embeddings.weight"
 _ROBERTAS = "roberta", "xlm-roberta", "camembert"
 
@@ -50,7 +51,7 @@ class _Bert:
         shape = nodes.add("Shape", "tokens")
         states = self.flat(self.embed())
         for layer in range(layers):
-            only_first = head != "mean" and layer == layers - 1
+            only_first = head in ("first", "classifier") and layer == layers - 1
             states = self.layer(f"{self.prefix}encoder.layer.{layer}", states, shape, only_first=only_first)
         if head == "mean":
             states = nodes.add("ReduceMean", nodes.add("Reshape", states, shape), nodes.integers(1), keepdims=0)

@@ -29,6 +29,8 @@ class _Headed(nn.Module):
         outputs: Tensor = self.model(inputs_embeds=tokens, attention_mask=torch.ones_like(types), **segments)[0]
         if self.head == "classifier":
             return outputs
+        if self.head == "tokens":
+            return outputs.flatten(0, 1)
         return outputs[:, 0] if self.head == "first" else outputs.mean(1)
 
 

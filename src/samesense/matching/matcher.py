@@ -24,6 +24,7 @@ from samesense.matching.alignment import Alignment, align
 from samesense.matching.config import CONFIG, MatcherConfig
 from samesense.matching.explanation import Explanation, by_word, check_words, described, leave_each_out
 from samesense.matching.metrics import Metrics, measure, tie_breakers
+from samesense.matching.mix import part_files
 from samesense.matching.rules import calibrated, fixed_scores
 from samesense.matching.scorers import open_scorer
 from samesense.runtime.threads import usable_threads
@@ -90,6 +91,11 @@ class Matcher:
         """The lowest paraphrase score that `predict` calls a match."""
         return self.saved.calibration.threshold
 
+    def parts(self) -> dict[str, "Matcher"]:
+        """The models that a mix is made of, by net and the cheapest first. Any other model is its own only part."""
+        parts = {stage.net: Matcher(part_files(self.files, stage.net), self._threads) for stage in self.saved.stages}
+        return parts or {self.saved.net: self}
+
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         """Write a folder that `samesense.load` opens. One that holds a model is replaced only with `overwrite`."""
         write_folder(Path(folder), "matcher", self.files, overwrite=overwrite)
@@ -154,7 +160,7 @@ class Matcher:
         words, ids = self.segmenter.distinct(examples.texts)
         given = examples.index(ids)
         note_overlap(examples, given, self.segmenter.identities(words), self.trained_on())
-        pairs = fixed_pairs(given, self.task)
+        pairs = fixed_pairs(given, self.kind)
         if pairs is not given:
             drawn = f"{EVALUATION_NEGATIVES} random wrong candidates a query" if self.kind.ranks else "sampled pairs"
             log.info("%s: holds %s, so the figures are for %s", examples.name, examples.shape, drawn)

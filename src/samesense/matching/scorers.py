@@ -57,6 +57,14 @@ def open_scorer(config: MatcherConfig, files: Files, threads: int) -> tuple[Segm
         from samesense.matching.encoder_scorer import EncoderScorer
 
         return segmenter, EncoderScorer(files, segmenter, threads)
+    if config.scorer == "tuned encoder":
+        from samesense.matching.tuned_encoder import TunedEncoderScorer
+
+        return segmenter, TunedEncoderScorer(config, files, segmenter, threads)
+    if config.scorer == "mix":
+        from samesense.matching.mix import MixScorer
+
+        return segmenter, MixScorer(config, files, threads)
     vocabulary: Vocabulary | Subwords
     if FORMAT_1_TOKENIZER in files:
         vocabulary = Subwords(HubTokenizer(files[FORMAT_1_TOKENIZER]), segmenter.joined)

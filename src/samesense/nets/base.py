@@ -68,6 +68,10 @@ class Net(nn.Module):
     useful_threads: ClassVar[int | None] = None
     """For a net so light that more threads would only wait for each other."""
     most_epochs: ClassVar[int] = 50
+    stops_early: ClassVar[bool] = True
+    """Whether dev data judges each epoch."""
+    sampled_pairs: ClassVar[int] = 128
+    """For `settle`."""
     vocabulary: ClassVar[Literal["words", "subwords"]] = "words"
     limits = Limits()
 
@@ -81,6 +85,10 @@ class Net(nn.Module):
 
     def settle(self, sample: Callable[[], tuple[Tensor, float]]) -> None:
         """Adjust the start, given a way to get the outputs for some training pairs, and the mean target."""
+
+    def own_rates(self) -> dict[Tensor, float]:
+        """Step sizes for weights that should not take `learning_rate`, such as a new head on a pretrained model."""
+        return {}
 
     def forward(self, left: Tokens, right: Tokens) -> Tensor:
         raise NotImplementedError

@@ -2,6 +2,7 @@
 
 from samesense.errors import InputError, listing, quote
 from samesense.nets.base import Net
+from samesense.nets.encoder import Encoder
 from samesense.nets.lexical import Lexical
 from samesense.nets.papers.abcnn import Abcnn
 from samesense.nets.papers.arc1 import Arc1
@@ -46,6 +47,7 @@ CATALOGUE: dict[str, type[Net]] = {
     "matchpyramid": MatchPyramid,
     "re2": Re2,
     "transformer": Transformer,
+    "encoder": Encoder,
 }
 DEFAULT = "swift"
 BASELINE = "lexical"

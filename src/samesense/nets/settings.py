@@ -22,7 +22,8 @@ Share = Annotated[float, Field(ge=0, lt=1)]
 OF_TRAINING_ALONE = {"optimizer", "learning_rate", "warm_up", "weight_decay", "batch_size", "patience", "averaging"}
 """The settings that leave a net's shape and its reading of texts as they are."""
 OF_TRAINING_ALONE |= {"negatives", "ranking_loss", "mined", "transitive", "lanes", "bf16", "min_count", "tune_vectors"}
-OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial", "clip", "float32"}
+OF_TRAINING_ALONE |= {"dropout", "token_dropout", "adversarial", "clip", "float32", "decay", "epoch_size"}
+OF_TRAINING_ALONE |= {"frozen", "head_learning_rate"}
 
 
 def assignments(texts: Iterable[str]) -> dict[str, object]:
@@ -44,6 +45,10 @@ class Settings(BaseModel):
     """step size"""
     warm_up: PositiveInt = 30
     """steps over which the step size rises from zero; 1 starts at full size"""
+    decay: bool = False
+    """let the step size fall to zero at the end of the last epoch"""
+    epoch_size: NonNegativeInt = 0
+    """most pairs in an epoch, drawn afresh each time; 0 takes all"""
     clip: NonNegativeFloat = 5.0
     """longest gradient of a step, without that of the vectors; 0 leaves it as it is"""
     weight_decay: NonNegativeFloat = 0.01

@@ -1,4 +1,5 @@
-from typing import Literal
+from collections.abc import Mapping
+from typing import Any, Literal
 
 import torch
 from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
@@ -9,19 +10,40 @@ from samesense.nets.settings import Settings
 from samesense.text.batching import Limits
 
 
-class TransformerSettings(Settings):
+class PretrainedSettings(Settings):
     length: PositiveInt = 128
     """tokens at which each text is cut, if the model reads so many"""
-    tune_vectors: bool = False
-    """let training change the token table, which slows each step"""
     float32: bool = False
     """save the weights in float32, which scores several times more slowly on a CPU than int8"""
     learning_rate: PositiveFloat = 5e-5
     batch_size: PositiveInt = 32
+    ranking_loss: Literal["hinge", "softmax"] = "softmax"
+
+
+class TransformerSettings(PretrainedSettings):
+    tune_vectors: bool = False
+    """let training change the token table, which slows each step"""
     warm_up: PositiveInt = 60
     averaging: NonNegativeFloat = 0.5
-    ranking_loss: Literal["hinge", "softmax"] = "softmax"
     dropped: str = ""
+
+
+def blank_model(kind: str, described: Mapping[str, Any], *, most_layers: int) -> Any:
+    """A model of transformers', whose weights have yet to be loaded: drawing a large token table takes seconds."""
+    import transformers
+    from transformers.initialization import no_init_weights
+
+    config = transformers.AutoConfig.for_model(**described)
+    if 0 < most_layers < config.num_hidden_layers:
+        config.num_hidden_layers = most_layers
+    with no_init_weights():
+        model = getattr(transformers, kind).from_config(
+            config, attn_implementation="eager", dtype=torch.float32, trust_remote_code=False
+        )
+    for name, weight in model.named_parameters():
+        if name.endswith(".bias"):  # a saved graph lacks those that change nothing
+            weight.data.zero_()
+    return model
 
 
 class Transformer(Net):

@@ -42,6 +42,10 @@ def _quota() -> int | None:
 
 def run_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads: int) -> Floats:
     """`run`'s rows in the order of their numbers. Together the batches hold each number from 0 once."""
+    return np.concatenate(map_batches(run, batches, threads))[np.concatenate(batches).argsort()]
+
+
+def map_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads: int) -> list[Floats]:
     cancelled = cancellation.get()
 
     def run_if_wanted(batch: Ints) -> Floats:
@@ -50,8 +54,6 @@ def run_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads:
         return run(batch)
 
     if threads == 1 or len(batches) == 1:
-        results = list(map(run_if_wanted, batches))
-    else:
-        with ThreadPoolExecutor(threads) as pool:
-            results = list(pool.map(run_if_wanted, batches))
-    return np.concatenate(results)[np.concatenate(batches).argsort()]
+        return list(map(run_if_wanted, batches))
+    with ThreadPoolExecutor(threads) as pool:
+        return list(pool.map(run_if_wanted, batches))

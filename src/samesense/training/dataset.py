@@ -9,23 +9,27 @@ from typing import Any
 import numpy as np
 from numpy.random import Generator
 
-from samesense.arrays import Bools
+from samesense.arrays import Bools, Floats
 from samesense.data.examples import Examples, read_examples
 from samesense.data.labels import Labels
 from samesense.data.leakage import example_hashes, note_overlap
-from samesense.data.pairs import Grouped, Pairs
+from samesense.data.pairs import Grouped, Pairs, compacted
 from samesense.data.sampling import fixed_pairs
-from samesense.data.split import hold_out
+from samesense.data.split import folds, hold_out
 from samesense.errors import InputError, counted, listing, quote
 from samesense.matching.matcher import Matcher
+from samesense.matching.metrics import Metrics, measure
+from samesense.matching.rules import calibrated, fixed_scores
 from samesense.tables.formats import Source
 from samesense.tables.table import ReadOptions
-from samesense.tasks import Task
+from samesense.tasks import Calibration, Task
 from samesense.text.packing import Packed, fingerprints
 from samesense.text.segmenter import Segmenter
 from samesense.training import audit
 
 FEWEST_ROWS = 20
+Split = tuple[Pairs | Grouped, Pairs | Grouped]
+"""Training and dev examples."""
 log = logging.getLogger(__name__)
 
 
@@ -39,6 +43,10 @@ class Dataset:
     words: Packed
     train: Pairs | Grouped
     dev: Pairs
+    whole: Pairs | Grouped | None = None
+    """All of the file's examples, if the dev pairs came out of them."""
+    further_folds: tuple[tuple[Pairs | Grouped, Pairs], ...] = ()
+    """In cross-fitting, the training and dev examples of the folds after this one."""
     spellings: list[str] = field(default_factory=list)
     """Each text as the file wrote it, if a teacher or a pretrained model is to read them."""
     taught: Pairs | None = None
@@ -46,11 +54,22 @@ class Dataset:
     starts: dict[object, Any] = field(default_factory=dict)
     """Starting vectors that have been worked out, for the next net that wants the same."""
 
+    @property
+    def size(self) -> int:
+        """The examples that the final model learns from."""
+        return len(self.whole or self.train)
+
     def epoch_pairs(self, negatives: int) -> int:
         """About how many pairs one epoch trains on."""
         if self.taught or isinstance(self.train, Grouped):
             return len(self.taught) if self.taught else 4 * len(self.train)
         return int(self.train.targets.sum()) * (1 + negatives) if self.labels.kind.ranks else len(self.train)
+
+    def folds(self) -> list["Dataset"]:
+        return [self, *(self.with_examples(train, dev) for train, dev in self.further_folds)]
+
+    def with_examples(self, train: Pairs | Grouped, dev: Pairs) -> "Dataset":
+        return replace(self, train=train, dev=dev, further_folds=(), starts={})
 
     def word_counts(self) -> Counter[str]:
         """How many training texts hold each word."""
@@ -60,6 +79,14 @@ class Dataset:
         """The same examples in another segmenter's words."""
         words = Packed.of([segmenter.words(text) for text in self.spellings])
         return replace(self, segmenter=segmenter, words=words, starts={})
+
+    def dev_metrics(self, outputs: Floats, calibration: Calibration) -> Metrics:
+        """From a model's outputs for the dev pairs, by the rules of a saved model."""
+        task = self.labels.kind
+        scores = calibrated(task, calibration, outputs)
+        fixed = fixed_scores(task, self.segmenter, *compacted(self.words, self.dev.left, self.dev.right))
+        scores[fixed == 0], scores[fixed == 1] = 0, 1
+        return measure(task, self.dev, scores, calibration.threshold, self.words)
 
     def fingerprint(self) -> str:
         digest = hashlib.sha256(fingerprints(self.words).tobytes())
@@ -78,6 +105,7 @@ def load_dataset(
     *,
     init: Matcher | None = None,
     spellings: bool = False,
+    cross_fit: bool = False,
 ) -> Dataset:
     """With `init`, the data has to fit that model's labels, and held-out pairs that it has seen do not count."""
     if init and task not in (None, init.kind):
@@ -105,25 +133,34 @@ def load_dataset(
         if dev_examples:
             dev = _rescaled(dev_examples.index(ids[len(examples.texts) :]), labels)
             note_overlap(dev_examples, dev, words, np.concatenate([seen, example_hashes(train, words, labels.kind)]))
+            splits = [(train, dev)]
         else:
-            total, rng = len(train), np.random.default_rng(seed)
-            old = np.isin(example_hashes(train, words, labels.kind), seen) if init else np.zeros(total, bool)
-            train, dev = _hold_out_new(train, old, labels.kind, rng) if old.any() else hold_out(train, labels.kind, rng)
-            unit, unused = "pair" if isinstance(train, Pairs) else "text", total - len(train) - len(dev)
-            touching = f"; {unused:,} more touch them and stay out of training" if unused else ""
-            log.info("dev: held out %s%s", counted(len(dev), unit), touching)
-        judged = fixed_pairs(dev, labels.task)
-        if not np.ptp(judged.targets):
+            old = np.isin(example_hashes(train, words, labels.kind), seen) if init else np.zeros(len(train), bool)
+            splits = _splits(train, old, labels.kind, np.random.default_rng(seed), cross_fit=cross_fit)
+        first, *further = [(kept, fixed_pairs(dev, labels.kind)) for kept, dev in splits]
+        if not np.ptp(first[1].targets):
             raise InputError("the dev pairs all have one label, so they cannot guide training; give a --dev with more")
     except InputError as error:
         raise InputError(f"{(dev_examples or examples).name}: {error}") from None
     spelled = replace(examples, texts=texts).spellings(ids) if spellings else []
-    return Dataset(labels, examples.columns, segmenter, words, train, judged, spelled)
+    whole = None if dev_examples else train
+    return Dataset(labels, examples.columns, segmenter, words, *first, whole, tuple(further), spelled)
 
 
-def _hold_out_new(
-    examples: Pairs | Grouped, old: Bools, task: Task, rng: Generator
-) -> tuple[Pairs | Grouped, Pairs | Grouped]:
+def _splits(examples: Pairs | Grouped, old: Bools, task: Task, rng: Generator, *, cross_fit: bool) -> list[Split]:
+    """`old` marks what the model being trained further has seen."""
+    unit = "pair" if isinstance(examples, Pairs) else "text"
+    parts = folds(examples, task, rng) if cross_fit and not old.any() else None
+    if parts:
+        log.info("dev: each %s is held out once, in %d folds", unit, len(parts))
+        return [(examples[~part], examples[part]) for part in parts]
+    train, dev = _hold_out_new(examples, old, task, rng) if old.any() else hold_out(examples, task, rng)
+    unused = len(examples) - len(train) - len(dev)
+    log.info("dev: held out %s%s", counted(len(dev), unit), f", and {unused:,} more that touch them" if unused else "")
+    return [(train, dev)]
+
+
+def _hold_out_new(examples: Pairs | Grouped, old: Bools, task: Task, rng: Generator) -> Split:
     """Dev data from the examples that the model being trained further has not seen."""
     if np.count_nonzero(~old) < FEWEST_ROWS:
         raise InputError("the --init model was trained on nearly all of these, so none can judge it; give --dev")

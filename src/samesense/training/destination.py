@@ -4,7 +4,7 @@ import logging
 import shutil
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
-from itertools import count
+from itertools import chain, count, takewhile
 from pathlib import Path
 
 from samesense.errors import InputError
@@ -21,6 +21,7 @@ class Destination:
     def __init__(self, folder: Path, processes: Processes, *, resume: bool, overwrite: bool) -> None:
         self.folder, self.resume, self.overwrite = folder, resume, overwrite
         self._checkpoint = self._beside("checkpoint")
+        self._unused_checkpoints = chain([self._checkpoint], self._later_checkpoints())
         self._processes = processes
 
     @contextmanager
@@ -35,8 +36,9 @@ class Destination:
             self._processes.first(reserve)
             yield
 
-    def checkpoint(self, run: str) -> Checkpoint:
-        return Checkpoint(self._checkpoint, run, self.resume, self._processes)
+    def next_checkpoint(self, run: str) -> Checkpoint:
+        """Each of a run's fits has its own."""
+        return Checkpoint(next(self._unused_checkpoints), run, self.resume, self._processes)
 
     def finished(self, run: str, threads: int | None) -> Matcher | None:
         """When resuming: the saved model, if this run has ended. Another run's model is not replaced unasked."""
@@ -56,12 +58,21 @@ class Destination:
         target = self.folder.resolve()
         return target.with_name(f"{target.name}.{suffix}")
 
+    def _later_checkpoints(self) -> Iterator[Path]:
+        return (self._beside(f"checkpoint.{number}") for number in count(2))
+
+    def _remove_later_checkpoints(self) -> None:
+        for path in list(takewhile(Path.is_file, self._later_checkpoints()))[::-1]:
+            path.unlink()
+
     def _check(self) -> None:
         check_destination(self.folder, overwrite=self.overwrite or self.resume)
         if self._checkpoint.exists() and not (self.resume or self.overwrite):
             raise InputError(
                 f"{self._checkpoint}: an unfinished run; carry on with --resume, or start anew with --overwrite"
             )
+        if not (self.resume and self._checkpoint.exists()):
+            self._remove_later_checkpoints()
 
     def _finished(self, run: str, threads: int | None) -> Matcher | None:
         if not self.resume or self.overwrite or not (self.folder / MANIFEST).exists():
@@ -77,6 +88,7 @@ class Destination:
     def _save_finished(self, matcher: Matcher) -> None:
         matcher.save(self.folder, overwrite=self.overwrite or self.resume)
         log.info("saved to %s", self.folder)
+        self._remove_later_checkpoints()
         self._checkpoint.unlink(missing_ok=True)
         spare = self._beside("unfinished")
         if _unfinished_run(spare) == matcher.saved.training.run:

@@ -9,6 +9,7 @@ from samesense.arrays import Ints, Named
 from samesense.export.int8 import named_weights
 from samesense.export.tracing import checked_graph
 from samesense.nets.base import Net, Tokens
+from samesense.nets.encoder import Encoder
 from samesense.nets.layers.inference import Alignment
 from samesense.text.vocabulary import Corpus
 
@@ -36,6 +37,34 @@ def exported_weights(model: bytes) -> dict[str, Tensor]:
     """The weights and buffers that a net's graph uses, under the net's own names."""
     weights = named_weights(onnx.load_from_string(model))
     return {name.removeprefix("net."): torch.tensor(weights[name]) for name in weights if name.startswith("net.")}
+
+
+class _Head(nn.Module):
+    """It gives the head's weights the names that `exported_weights` looks for."""
+
+    def __init__(self, net: nn.Module) -> None:
+        super().__init__()
+        self.net = net
+
+    def forward(self, *arrays: Tensor) -> Tensor:
+        outputs: Tensor = self.net(*arrays)
+        return outputs
+
+
+def export_head(net: Encoder) -> bytes:
+    rng = np.random.default_rng(0)
+
+    def example(*lengths: tuple[int, int]) -> Named:
+        arrays = {}
+        for side, sizes in zip(("left", "right"), np.array(lengths).T, strict=True):
+            mask = np.arange(sizes.max()) < sizes[:, None]
+            arrays[side] = rng.standard_normal((*mask.shape, net.model.config.hidden_size), np.float32)
+            arrays[f"{side}_mask"] = mask
+        return arrays
+
+    examples = [example((4, 3), (2, 7)), example((1, 2)), example((9, 1), (1, 8), (5, 5))]
+    axes = {name: {0: "batch", 1: f"{name.split('_')[0]}_length"} for name in examples[0]}
+    return checked_graph(_Head(net.head), examples, axes)
 
 
 def export(net: Net, corpus: Corpus, texts: Ints) -> bytes:

@@ -1,9 +1,12 @@
 """One net, from a dataset to the files of a saved model."""
 
 import logging
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from contextlib import nullcontext
 from dataclasses import asdict, dataclass, replace
 from functools import partial
+from math import ceil
+from statistics import fmean
 
 import numpy as np
 import safetensors.numpy
@@ -14,24 +17,28 @@ from samesense.arrays import Floats, Ints, Named
 from samesense.data.leakage import example_hashes
 from samesense.data.pairs import compacted
 from samesense.encoders.conversion import network_files, pair_config, torch_network
+from samesense.encoders.sentence import NAMES as ENCODER_NAMES
+from samesense.encoders.transformer import TransformerConfig
 from samesense.log import show_notes
-from samesense.matching.config import CONFIG, MatcherConfig, TrainingRecord
+from samesense.matching.config import CONFIG, MatcherConfig, ScorerKind, TrainingRecord
 from samesense.matching.cross_encoder import NAMES
 from samesense.matching.matcher import TRAINED_ON, Matcher
 from samesense.matching.metrics import Metrics, measure
-from samesense.matching.rules import calibrated, fixed_scores
 from samesense.matching.scorers import GRAPH, model_order, open_scorer, text_file
+from samesense.matching.tuned_encoder import HEAD
 from samesense.nets.base import Net, TwoBranched
 from samesense.nets.catalogue import CATALOGUE
-from samesense.nets.transformer import TransformerSettings
+from samesense.nets.encoder import Encoder
+from samesense.nets.transformer import PretrainedSettings
 from samesense.runtime.pairs import run_pairs
 from samesense.store import Files
 from samesense.tasks import Calibration
+from samesense.text.segmenter import Words
 from samesense.text.segmenters import WrittenSegmenter
 from samesense.text.vocabulary import Corpus, Vocabulary
 from samesense.training.calibration import calibrate, choose_mix
 from samesense.training.dataset import Dataset
-from samesense.training.export import export
+from samesense.training.export import export, export_head
 from samesense.training.loop.checkpoint import Checkpoint
 from samesense.training.loop.forward import own_torch_state, run_branches, run_net, uses_bf16
 from samesense.training.loop.objectives import Objective
@@ -40,41 +47,70 @@ from samesense.training.own_nets import check_own_net
 from samesense.training.plan import Plan
 from samesense.training.starts.initial_net import Built, build_net
 
-_SAMPLED_PAIRS = 128
-
 
 @dataclass(frozen=True)
 class Fitted:
     config: MatcherConfig
-    parts: Files
+    files: Files
     """The model's other files."""
     history: History
-    dev: Metrics
+    branch_mix: float | None
+    """That of a net with two branches."""
 
     def matcher(self, threads: int | None, run: str | None = None, dev: Mapping[str, Metrics] | None = None) -> Matcher:
+        return Matcher(self.all_files(run, dev), threads)
+
+    def all_files(self, run: str | None = None, dev: Mapping[str, Metrics] | None = None) -> Files:
+        record = replace(self.record(run), dev=dict(dev or {}))
+        return {CONFIG: replace(self.config, training=record).to_json(), **self.files}
+
+    def record(self, run: str | None) -> TrainingRecord:
         history = self.history
-        record = TrainingRecord(
-            finished=not history.interrupted,
-            best_epoch=history.best_epoch,
-            watched=history.dev,
-            run=run,
-            dev=dict(dev or {}),
+        return TrainingRecord(
+            finished=not history.interrupted, best_epoch=history.best_epoch, watched=history.dev, run=run
         )
-        return Matcher({CONFIG: replace(self.config, training=record).to_json(), **self.parts}, threads)
+
+    def outputs(self, words: Sequence[Words], left: Ints, right: Ints, threads: int) -> Floats:
+        """As the model will be used: exported, and in int8 if it is a transformer."""
+        with show_notes(logging.ERROR):  # cuts have been counted already
+            return open_scorer(self.config, self.files, threads)[1].outputs(*compacted(words, left, right))
+
+    def with_calibration(self, calibration: Calibration) -> "Fitted":
+        return replace(self, config=replace(self.config, calibration=calibration))
 
 
-def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None) -> Fitted:
+def fit_and_judge(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None) -> tuple[Fitted, Metrics]:
+    """The net, calibrated on the dev pairs, and its figures on them."""
     data = as_the_net_reads(data, plan)
+    fitted = fit_net(data, plan, checkpoint)
+
+    def judge() -> tuple[Calibration, Metrics]:
+        outputs = fitted.outputs(data.words, data.dev.left, data.dev.right, plan.threads)
+        calibration = calibrate(data.labels.kind, outputs, data.dev.targets)
+        return calibration, data.dev_metrics(outputs, calibration)
+
+    calibration, metrics = judge() if fitted.history.interrupted else plan.processes.first(judge)
+    return fitted.with_calibration(calibration), metrics
+
+
+def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None, *, like: Sequence[Fitted] = ()) -> Fitted:
+    """Not yet calibrated. With `like`, no dev data is used: the epochs and the mix of branches are those fits' mean."""
+    if like:
+        plan = replace(plan, epochs=ceil(fmean(fitted.history.best_epoch for fitted in like)))
     with own_torch_state(min(plan.threads, plan.net_class.useful_threads or plan.threads), plan.device):
-        built = build_net(data, plan)
+        with show_notes(logging.ERROR) if plan.is_repeat else nullcontext():
+            built = build_net(data, plan)
         objective = Objective(data.labels.kind, data.train, built.settings, data.taught)
         if not plan.init:
             _settle(built.net, built.corpus, objective, plan.seed)
         if plan.net_class not in CATALOGUE.values():
             check_own_net(plan.net, built, data)
+        if like and isinstance(built.net, TwoBranched):
+            built.net.mix.fill_(fmean(fitted.branch_mix or 0.0 for fitted in like))
         trainer = Trainer(replace(plan, settings=built.settings), built.net, built.corpus, objective)
         sides = model_order(data.labels.kind, built.corpus, data.dev.left, data.dev.right)
-        best = trainer.fit(lambda net: _dev_metric(net, data, built.corpus, sides, plan), checkpoint)
+        judge = partial(_dev_metric, data=data, corpus=built.corpus, sides=sides, plan=plan)
+        best = trainer.fit(judge if plan.net_class.stops_early and not like else None, checkpoint)
         finish = partial(_finish, best.cpu(), built, data, plan, trainer.history)
         # After Ctrl-C, the other processes may be anywhere.
         return finish() if trainer.history.interrupted else plan.processes.first(finish)
@@ -96,7 +132,7 @@ def as_the_net_reads(data: Dataset, plan: Plan) -> Dataset:
 def _settle(net: Net, corpus: Corpus, objective: Objective, seed: int) -> None:
     def sample() -> tuple[Tensor, float]:
         epoch = objective.draw(rng := np.random.default_rng(seed))
-        rows = rng.permutation(len(epoch.left))[:_SAMPLED_PAIRS]
+        rows = rng.permutation(len(epoch.left))[: net.sampled_pairs]
         outputs = run_net(net, net.limits.arrays(corpus, epoch.left[rows], epoch.right[rows, 0]))
         return outputs, float(epoch.targets.mean())
 
@@ -120,44 +156,41 @@ def _dev_metric(net: Net, data: Dataset, corpus: Corpus, sides: tuple[Ints, Ints
 
 
 def _finish(net: Net, built: Built, data: Dataset, plan: Plan, history: History) -> Fitted:
-    """The net is calibrated and measured as it will be used: exported, and in int8 if it is a transformer."""
+    start = plan.init or plan.pulled
+    pretrained = plan.pretrained.name if plan.pretrained else start.saved.pretrained if start else None
+    scorer, files = _scorer_files(net, built, data, pretrained)
     config = MatcherConfig(
         net=plan.net,
-        scorer="cross-encoder" if plan.reads_as_written else "net",
+        scorer=scorer,
         settings=built.settings.model_dump(),
         seed=plan.seed,
         labels=data.labels,
         columns=data.columns,
         parameters=sum(weight.numel() for weight in net.parameters()),
-        pretrained=plan.pretrained.name if plan.pretrained else plan.init.saved.pretrained if plan.init else None,
+        pretrained=pretrained,
         sizes=asdict(built.sizes),
         limits=net.limits,
     )
-    task, dev = data.labels.kind, data.dev
-    hashes = example_hashes(data.train, data.segmenter.identities(data.words), task)
+    hashes = example_hashes(data.train, data.segmenter.identities(data.words), data.labels.kind)
     hashes = np.union1d(hashes, plan.init.trained_on()) if plan.init else np.unique(hashes)
-    parts = {**_scorer_files(net, built, data, config), TRAINED_ON: safetensors.numpy.save({"hashes": hashes})}
-
-    texts, left, right = compacted(data.words, dev.left, dev.right)
-    with show_notes(logging.ERROR):  # cuts have been counted already
-        outputs = open_scorer(config, parts, plan.threads)[1].outputs(texts, left, right)
-    is_judged = np.isfinite(outputs).all(axis=1)
-    calibration = calibrate(task, outputs[is_judged], dev.targets[is_judged])
-    scores = calibrated(task, calibration, outputs)
-    fixed = fixed_scores(task, data.segmenter, texts, left, right)
-    scores[fixed == 0], scores[fixed == 1] = 0, 1
-    metrics = measure(task, dev, scores, calibration.threshold, data.words)
-    return Fitted(replace(config, calibration=calibration), parts, history, metrics)
+    files = {**files, TRAINED_ON: safetensors.numpy.save({"hashes": hashes})}
+    return Fitted(config, files, history, net.mix.item() if isinstance(net, TwoBranched) else None)
 
 
-def _scorer_files(net: Net, built: Built, data: Dataset, config: MatcherConfig) -> Files:
+def _scorer_files(net: Net, built: Built, data: Dataset, pretrained: str | None) -> tuple[ScorerKind, Files]:
     if isinstance(built.vocabulary, Vocabulary):
         graph = export(net, built.corpus, data.train.distinct_texts())
-        return {GRAPH: graph, **text_file(data.segmenter, built.vocabulary)}
-    assert isinstance(built.settings, TransformerSettings)
+        return "net", {GRAPH: graph, **text_file(data.segmenter, built.vocabulary)}
+    assert isinstance(built.settings, PretrainedSettings)
     assert net.limits.longest
-    description = built.sizes.pretrained
-    most_tokens = 2 * net.limits.longest + sum(map(len, description["specials"]))
-    form = pair_config(config.pretrained, description, most_tokens, float32=built.settings.float32)
-    network = torch_network(net.get_submodule("model"), "classifier")
-    return {**network_files(network, form, NAMES), **built.tokenizer_files, **text_file(data.segmenter)}
+    description, float32 = built.sizes.pretrained, built.settings.float32
+    specials = sum(map(len, description["specials"]))
+    model, files = net.get_submodule("model"), {**built.tokenizer_files, **text_file(data.segmenter)}
+    if isinstance(net, Encoder):
+        form = TransformerConfig(
+            name=pretrained, int8=not float32, most_tokens=net.limits.longest + specials, specials=net.specials
+        )
+        files |= network_files(torch_network(model, "tokens"), form, ENCODER_NAMES)
+        return "tuned encoder", files | {HEAD: export_head(net)}
+    form = pair_config(pretrained, description, 2 * net.limits.longest + specials, float32=float32)
+    return "cross-encoder", files | network_files(torch_network(model, "classifier"), form, NAMES)

@@ -10,11 +10,13 @@ import torch
 
 from samesense.encoders.conversion import refuse_too_large
 from samesense.encoders.hub import Pretrained
-from samesense.errors import InputError, quote
+from samesense.errors import InputError, listing, quote
 from samesense.matching.matcher import Matcher, as_matcher
 from samesense.nets.base import Net
 from samesense.nets.catalogue import DEFAULT, find_net
+from samesense.nets.encoder import Encoder, EncoderSettings
 from samesense.nets.settings import FEW_PAIRS, OF_TRAINING_ALONE, Settings, VectorSettings
+from samesense.pulling import pulled_encoder
 from samesense.runtime.threads import usable_threads
 from samesense.training.loop.distributed import Processes
 
@@ -35,11 +37,16 @@ class Plan:
     vectors: Path | None
     pretrained: Pretrained | None
     init: Matcher | None
-
-    @property
-    def reads_as_written(self) -> bool:
-        """Whether the net has a pretrained tokenizer."""
-        return self.net_class.vocabulary == "subwords"
+    pulled: Matcher | None
+    """The sentence encoder that a new `encoder` net starts from."""
+    reads_as_written: bool
+    """Whether the net gets a text's own spelling and punctuation, not its normalised words."""
+    is_repeat: bool = False
+    """Whether the same net has been fitted before in this run, which has said what there is to say of its start."""
+    is_announced: bool = True
+    notes_epochs: bool = True
+    keeps_checkpoints: bool = True
+    """A fit of bounded length does without: a resumed run does it again."""
 
     def identity(self) -> list[object]:
         """All that decides the model, except the number of epochs."""
@@ -52,7 +59,7 @@ class Plan:
             self.settings.model_dump(),
             self.seed,
             *starts,
-            self.init and self.init.fingerprint(),
+            *(start and start.fingerprint() for start in (self.init, self.pulled)),
             *pinned,
         ]
 
@@ -77,21 +84,25 @@ def make_plan(
     if sum(given is not None for given in (vectors, pretrained, init)) > 1:
         raise InputError("--vectors, --pretrained and --init each say where the net starts; give one of them")
     start, processes = as_matcher(init, threads), processes or Processes()
-    if start and start.saved.scorer == "encoder":
-        raise InputError(
-            f"--init cannot train a pulled encoder; give --net transformer --pretrained {start.saved.pretrained}"
-        )
     name, net_class = find_net(net or (start.saved.net if start else DEFAULT))
+    pulled = None
+    if start and start.saved.stages:
+        start = _part(start, name)
+    elif start and is_pulled_encoder(start) and net_class is Encoder:
+        start, pulled = None, start
     has_vectors = issubclass(net_class.settings_class, VectorSettings)
     if start:
         chosen = _further_settings(name, net_class, settings or {}, start)
     else:
         chosen = net_class.settings_class.parse(settings or {})
-    if net_class.vocabulary == "subwords" and not (pretrained or start):
+    if net_class.vocabulary == "subwords" and not (pretrained or start or pulled):
         raise InputError(f"{name} fine-tunes a pretrained model; name one with --pretrained")
     if not has_vectors and (vectors or (pretrained and net_class.vocabulary != "subwords")):
         option = "--vectors" if vectors else "--pretrained"
         raise InputError(f"{name} uses no word vectors; leave out {option}, or choose another --net")
+    fetched = None if pretrained is None else _fetched(pretrained, net_class)
+    if fetched and isinstance(chosen, EncoderSettings):
+        pulled = pulled_encoder(fetched, float32=chosen.float32, threads=threads)
     return Plan(
         net=name,
         net_class=net_class,
@@ -102,9 +113,22 @@ def make_plan(
         device=_device(device, processes),
         processes=processes,
         vectors=None if vectors is None else Path(vectors),
-        pretrained=None if pretrained is None else _fetched(pretrained, net_class),
+        pretrained=fetched,
         init=start,
+        pulled=pulled,
+        reads_as_written=net_class.vocabulary == "subwords" and net_class is not Encoder,
     )
+
+
+def is_pulled_encoder(matcher: Matcher) -> bool:
+    return matcher.saved.scorer == "encoder"
+
+
+def _part(mix: Matcher, net: str) -> Matcher:
+    parts = mix.parts()
+    if net not in parts:
+        raise InputError(f"--init holds the nets {listing(parts)}, not {net}; leave out --net, or use --teacher")
+    return parts[net]
 
 
 def _fetched(name: Folder, net_class: type[Net]) -> Pretrained:

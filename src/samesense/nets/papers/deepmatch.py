@@ -12,6 +12,7 @@ from samesense.nets.base import Net, Sizes, Tokens, text_batches
 from samesense.nets.layers.dense import Dropout, mlp
 from samesense.nets.layers.hashing import Rows
 from samesense.nets.settings import Settings, Share
+from samesense.tasks import PARAPHRASE
 from samesense.text.vocabulary import Corpus
 
 _TOPIC_PAIRS = 10_000
@@ -71,7 +72,7 @@ class DeepMatch(Net):
         from sklearn.feature_extraction.text import TfidfTransformer
 
         self.rows.fit(side.keys * side.mask for side in text_batches(corpus, examples.distinct_texts()))
-        pairs = fixed_pairs(examples, "paraphrase")
+        pairs = fixed_pairs(examples, PARAPHRASE)
         rng = np.random.default_rng(0)
         pairs = pairs[rng.permutation(np.flatnonzero(pairs.targets >= pairs.targets.mean()))[:_TOPIC_PAIRS]]
 

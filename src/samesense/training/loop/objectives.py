@@ -29,6 +29,12 @@ class Epoch:
     """[N, 1]; in a ranking, [N, 1 + negatives] with the match first."""
     targets: Floats
 
+    def at_most(self, pairs: int, rng: Generator) -> "Epoch":
+        if self.right.size <= pairs:
+            return self
+        rows = rng.permutation(len(self.left))[: max(1, pairs // self.right.shape[1])]
+        return Epoch(self.left[rows], self.right[rows], self.targets[rows])
+
     def batches(self, corpus: Corpus, limits: Limits, pairs: int, rng: Generator) -> Iterator[Ints]:
         """Rows of like length, so many pairs at a time, in random order."""
         longest = reduce(lambda a, b: np.where(corpus.lengths[a] >= corpus.lengths[b], a, b), self.right.T)

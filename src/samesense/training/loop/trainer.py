@@ -1,7 +1,9 @@
 """The one training loop."""
 
 import logging
+import sys
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from copy import deepcopy
 from dataclasses import dataclass, field
@@ -35,7 +37,8 @@ log = logging.getLogger(__name__)
 @dataclass
 class History:
     dev: list[float] = field(default_factory=list)
-    """The watched dev metric after each epoch."""
+    """The watched dev metric after each epoch, if the epochs are judged."""
+    epochs: int = 0
     pairs: int = 0
     seconds: float = 0.0
     steps: int = 0
@@ -43,7 +46,7 @@ class History:
 
     @property
     def best_epoch(self) -> int:
-        return int(np.argmax(self.dev)) + 1 if self.dev else 0
+        return int(np.argmax(self.dev)) + 1 if self.dev else self.epochs
 
     def is_stale(self, patience: int) -> bool:
         if max(self.dev, default=0) >= 1:  # no later epoch could be kept
@@ -73,51 +76,56 @@ class Trainer:
             net.load_state_dict(plan.processes.first(net.state_dict))
         self.net, self.history = net.to(plan.device).train(), History()
         self.best, self.average = _copy(net), _copy(net)
+        self._progress = 0.0  # the share of all planned epochs that is done
         self._bf16 = uses_bf16(settings, plan.device)
         tuned = {name: weight for name, weight in net.named_parameters() if weight.requires_grad}
         self._tuned = list(tuned.values())
         tables = _vector_tables(net)
         self._clipped = [weight for weight in self._tuned if weight not in tables]
         decayed = {weight for weight in self._clipped if weight.dim() > 1}
-        groups = [
-            {"params": [weight for weight in self._tuned if weight in decayed], "weight_decay": settings.weight_decay},
-            {"params": [weight for weight in self._tuned if weight not in decayed], "weight_decay": 0.0},
-        ]
+        rates = net.own_rates()
+        kinds: dict[tuple[float, float], list[Tensor]] = defaultdict(list)
+        for weight in self._tuned:
+            kinds[rates.get(weight, settings.learning_rate), settings.weight_decay * (weight in decayed)].append(weight)
+        groups = [{"params": weights, "peak": peak, "weight_decay": decay} for (peak, decay), weights in kinds.items()]
         optimizer = torch.optim.AdamW if settings.optimizer == "adamw" else torch.optim.SGD
         self.optimizer = optimizer(groups, lr=settings.learning_rate, fused=True)
         live, averaged = net.state_dict(), self.average.state_dict()
         moving = [name for name in live if name in tuned or is_statistic(name)]
         self._moving = [(averaged[name], live[name]) for name in moving]
 
-    def fit(self, judge: Callable[[Net], float], checkpoint: Checkpoint | None) -> Net:
-        """The net at its best epoch. Ctrl-C ends training early with the best so far."""
+    def fit(self, judge: Callable[[Net], float] | None, checkpoint: Checkpoint | None) -> Net:
+        """The net at its best epoch, or without a judge at its last. Ctrl-C ends training with the best so far."""
         nets = {"net": self.net, "average": self.average, "best": self.best}
         if checkpoint and (saved := checkpoint.restore(nets, self.optimizer)):
             self.history = History(**saved)
-            log.info("%s: resuming after epoch %d", self.plan.net, len(self.history.dev))
+            log.info("%s: resuming after epoch %d", self.plan.net, self.history.epochs)
         history = self.history
         try:
-            while len(history.dev) < self.plan.epochs and not history.is_stale(self._patience()):
-                loss = self._train_epoch(len(history.dev) + 1)
-                figure = self.plan.processes.first(lambda: judge(self.average))
-                if figure > max(history.dev, default=-np.inf):
-                    self.best.load_state_dict(self.average.state_dict())
-                history.dev.append(figure)
+            while history.epochs < self.plan.epochs and not history.is_stale(self._patience()):
+                loss = self._train_epoch(history.epochs + 1)
+                figure = f", dev {self.objective.task.watched} {self._judge(judge):.4f}" if judge else ""
+                history.epochs += 1
                 if checkpoint:
                     checkpoint.save(nets, self.optimizer, vars(history))
-                log.info(
-                    "%s epoch %d: loss %.4f, dev %s %.4f, %s pairs/s",
-                    self.plan.net, len(history.dev), loss, self.objective.task.watched, figure,
-                    f"{history.pairs / history.seconds:,.0f}",
-                )  # fmt: skip
+                speed = f"{history.pairs / history.seconds:,.0f}"
+                if self.plan.notes_epochs:
+                    log.info("%s epoch %d: loss %.4f%s, %s pairs/s", self.plan.net, history.epochs, loss, figure, speed)
         except KeyboardInterrupt:
             if not history.steps:
                 raise
             history.interrupted = True
         return self.best if history.dev else self.average.cpu()
 
+    def _judge(self, judge: Callable[[Net], float]) -> float:
+        figure = self.plan.processes.first(lambda: judge(self.average))
+        if figure > max(self.history.dev, default=-np.inf):
+            self.best.load_state_dict(self.average.state_dict())
+        self.history.dev.append(figure)
+        return figure
+
     def _patience(self) -> int:
-        steps = self.history.steps / max(1, len(self.history.dev))
+        steps = self.history.steps / max(1, self.history.epochs)
         return max(self.settings.patience, min(_MOST_PATIENCE, ceil(_PATIENT_STEPS / max(steps, 1))))
 
     def _train_epoch(self, number: int) -> float:
@@ -127,7 +135,8 @@ class Trainer:
         own_rng = np.random.default_rng([self.plan.seed, number, 1 + processes.rank])
         torch.manual_seed(int(own_rng.integers(2**62)))
         started, total = time.perf_counter(), 0.0
-        epoch = self.objective.draw(rng)
+        self._progress = (number - 1) / self.plan.epochs
+        epoch = self.objective.draw(rng).at_most(self.settings.epoch_size or sys.maxsize, rng)
         width = epoch.right.shape[1]
         pairs = min(self.settings.batch_size, max(_SMALLEST_BATCH, epoch.right.size // _FEWEST_STEPS))
         horizon = self.settings.averaging * epoch.right.size / pairs
@@ -161,6 +170,7 @@ class Trainer:
                         f"for example with --set learning_rate={self.settings.learning_rate / 10:g}"
                     )
                 self._step(horizon)
+                self._progress += len(rows) / len(epoch.left) / self.plan.epochs
                 advance(len(rows) * width)
         self._update_average(horizon)
         self.history.pairs += epoch.right.size
@@ -169,8 +179,9 @@ class Trainer:
 
     def _step(self, horizon: float) -> None:
         self.history.steps += 1
+        share = min(self.history.steps / self.settings.warm_up, 1 - self._progress * self.settings.decay)
         for group in self.optimizer.param_groups:
-            group["lr"] = self.settings.learning_rate * min(1, self.history.steps / self.settings.warm_up)
+            group["lr"] = group["peak"] * share
         if self.settings.clip:
             torch.nn.utils.clip_grad_norm_(self._clipped, self.settings.clip, foreach=True)
         self.optimizer.step()

@@ -13,6 +13,7 @@ from torch import Tensor
 
 from samesense.encoders.conversion import Tokenizing
 from samesense.encoders.hub import Pretrained
+from samesense.encoders.sentence import NAMES as ENCODER_NAMES
 from samesense.encoders.transformer import GRAPH as TRANSFORMER_GRAPH
 from samesense.encoders.transformer import HUB_TOKENIZER, Transformer, open_tokenizer
 from samesense.errors import InputError, counted
@@ -21,6 +22,7 @@ from samesense.export.tracing import TRACED_PREFIX
 from samesense.matching.cross_encoder import NAMES, CrossEncoderScorer
 from samesense.matching.matcher import Matcher
 from samesense.matching.scorers import FORMAT_1_TOKENIZER, GRAPH, NetScorer
+from samesense.matching.tuned_encoder import HEAD, TunedEncoderScorer
 from samesense.nets.base import Net, Sizes
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.settings import Settings, VectorSettings
@@ -50,7 +52,9 @@ def build_net(data: Dataset, plan: Plan) -> Built:
     torch.manual_seed(plan.seed)
     if plan.init:
         built = _from_saved(data, plan, plan.init)
-    elif plan.pretrained and plan.reads_as_written:
+    elif plan.pulled:
+        built = _from_pulled(data, plan, plan.pulled)
+    elif plan.pretrained and plan.net_class.vocabulary == "subwords":
         built = _from_pretrained(data, plan, plan.pretrained)
     else:
         built = _new(data, plan)
@@ -114,11 +118,28 @@ def _from_pretrained(data: Dataset, plan: Plan, pretrained: Pretrained) -> Built
     return Built(net, plan.settings, sizes, vocabulary, corpus, tokenizing.files)
 
 
+def _from_pulled(data: Dataset, plan: Plan, pulled: Matcher) -> Built:
+    saved = Transformer(pulled.files, ENCODER_NAMES, threads=1)
+    vocabulary = Subwords(saved.tokenizer, data.segmenter.joined)
+    corpus = vocabulary.encode(data.words)
+    before, after = saved.config.specials
+    prompt = saved.tokenizer.ids(saved.config.prompts.get("query", "").strip())
+    described = {"specials": [before + prompt, after], "room": saved.config.room - len(prompt)}
+    sizes = _sizes(data, corpus, pretrained=pulled.saved.sizes["pretrained"] | described)
+    net = plan.net_class(plan.settings, sizes)
+    lacking = [name for name in _load_transformer(net.get_submodule("model"), saved) if not name.endswith(".bias")]
+    if lacking:
+        raise InputError(f"cannot tune {pulled.saved.pretrained} (at {lacking[0]}); choose another encoder")
+    return Built(net, plan.settings, sizes, vocabulary, corpus, saved.tokenizer_files)
+
+
 def _from_saved(data: Dataset, plan: Plan, start: Matcher) -> Built:
     sizes, scorer = Sizes(**start.saved.sizes), start.scorer
-    if isinstance(scorer, CrossEncoderScorer):
+    if isinstance(scorer, CrossEncoderScorer | TunedEncoderScorer):
         net = plan.net_class(plan.settings, sizes)
         _load_transformer(net.get_submodule("model"), scorer.transformer)
+        if HEAD in start.files:
+            _load(net.get_submodule("head"), exported_weights(start.files[HEAD]))
         corpus = scorer.subwords.encode(data.words)
         return Built(net, plan.settings, sizes, scorer.subwords, corpus, scorer.transformer.tokenizer_files)
     assert isinstance(scorer, NetScorer)
@@ -145,13 +166,16 @@ def _grown(old: Vocabulary, sizes: Sizes, data: Dataset, settings: VectorSetting
 
 
 @torch.no_grad()
-def _load_transformer(model: Any, saved: Transformer) -> None:
-    """Weights in int8 come back to within their rounding, which further training does not notice."""
-    weights = named_weights(onnx.load_from_string(saved.files[NAMES[TRANSFORMER_GRAPH]]))
+def _load_transformer(model: Any, saved: Transformer) -> list[str]:
+    """Names the weights that the graph lacks. Those in int8 come back to within their rounding."""
+    weights = named_weights(onnx.load_from_string(saved.files[saved.names[TRANSFORMER_GRAPH]]))
     own = model.state_dict()
     renamed = {name.removeprefix(TRACED_PREFIX): array for name, array in weights.items()}
+    renamed |= {name.removeprefix(f"{model.base_model_prefix}."): array for name, array in renamed.items()}
     _load(model, {name: torch.tensor(array) for name, array in renamed.items() if name in own})
-    model.get_input_embeddings().weight[:] = torch.tensor(saved.token_vectors(slice(None)))
+    table = model.get_input_embeddings().weight
+    table.detach().numpy()[:] = saved.token_vectors(slice(None))
+    return [name for name, weight in model.named_parameters() if weight is not table and name not in renamed]
 
 
 @torch.no_grad()
