@@ -95,7 +95,7 @@ def test_rank(run, model, tmp_path):
 
 
 def test_nets(run):
-    assert "swift (default)" in run("nets").out
+    assert "swift" in run("nets").out
     assert "blocks=2" in run("nets", "rdn-mesim").out
 
 

@@ -183,6 +183,13 @@ def test_calibration_undoes_overconfidence():
     assert calibrate(TASKS["rank"], -logits[:, None], targets).slope > 0
 
 
+def test_few_pairs_move_a_calibration_little_unless_it_is_far_off():
+    logits, targets = np.array([[2.0], [-2.0]] * 4), np.array([1.0, 0, 1, 0, 1, 1, 1, 1])
+    assert 0 < calibrate(TASKS["paraphrase"], logits, targets).offset < 0.5
+    shifted, targets = np.tile(logits, (10, 1)) / 4 + 30, np.tile([1.0, 0], 40)
+    assert calibrate(TASKS["paraphrase"], shifted, targets).apply(shifted) == pytest.approx(targets, abs=0.1)
+
+
 def test_ctrl_c_leaves_a_finished_model_in_its_place(tmp_path, monkeypatch, caplog):
     finished = train(net="lexical", out=tmp_path / "model", seed=1)
     with monkeypatch.context() as patch:

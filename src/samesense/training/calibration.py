@@ -45,7 +45,9 @@ def _fit(task: Task, outputs: Floats, targets: Floats) -> tuple[Floats, float]:
         surprise = 0.0 if task.ranks else _TAILS / 2 * np.log1p((numbers / _SPREADS) ** 2 / _TAILS).sum()
         return float(cross_entropy(task, logits, targets) + surprise / len(targets))
 
-    best = optimize.minimize(loss, [0.0, 0.0], bounds=[(-5, 4), (None, None)])
+    spread = max(float(outputs.std()), 0.1)
+    as_they_are, standardised = np.zeros(2), np.array([-np.log(spread), -outputs.mean() / spread])
+    best = optimize.minimize(loss, min(as_they_are, standardised, key=loss), bounds=[(-5, 4), (None, None)])
     return best.x, best.fun
 
 
