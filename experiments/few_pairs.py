@@ -106,7 +106,7 @@ def run_missing(given: argparse.Namespace) -> list[dict]:
                     job = {"set": name, "rows": size, "seed": seed, "system": system}
                     jobs[pool.submit(measure, name, size, seed, system, given)] = job
         for finished in as_completed(jobs):
-            new = [jobs[finished] | {"system": system} | figures for system, figures in finished.result().items()]
+            new = [figures | jobs[finished] | {"system": system} for system, figures in finished.result().items()]
             runs += new
             with given.record.open("a", encoding="utf-8") as stream:
                 stream.writelines(json.dumps(run) + "\n" for run in new)

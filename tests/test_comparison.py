@@ -36,7 +36,7 @@ def test_the_command_gives_spread_cost_and_a_page(run, tmp_path, monkeypatch):
 
 
 def test_it_carries_on_past_a_failure_and_after_an_interruption(tmp_path, monkeypatch):
-    fitted, fit = [], api.fit_net
+    fitted, fit = [], api.fit_and_judge
 
     def interrupted(data, plan):
         fitted.append((plan.net, plan.seed, data.fingerprint()))
@@ -48,7 +48,7 @@ def test_it_carries_on_past_a_failure_and_after_an_interruption(tmp_path, monkey
         options = {"nets": [Broken, "lexical"], "seeds": 2, "record": tmp_path / "runs", **QUICK}
         return samesense.compare(fruit_pairs(200), test, **options).results
 
-    monkeypatch.setattr(api, "fit_net", interrupted)
+    monkeypatch.setattr(api, "fit_and_judge", interrupted)
     with pytest.raises(KeyboardInterrupt):
         compare(fruit_pairs(100, seed=2))
     with (tmp_path / "runs").open("a") as stream:

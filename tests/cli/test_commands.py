@@ -18,17 +18,12 @@ HOSTILE = [("q1", "q2", "score"), ("=1+1", "@apple", "-5"), ("苹果", "", "007"
 
 def test_train_shows_the_baselines_then_evaluate_prints_json(run, tmp_path):
     pairs = write_tsv(tmp_path / "pairs.tsv", fruit_pairs(200))
-    printed = run("train", pairs, "--out", tmp_path / "m", "--epochs", 1, "--set", "units=8", "--threads", 1)
+    printed = run("train", pairs, "--out", tmp_path / "m", "--epochs=1", "--set=units=8", "--preset=fast")
     assert printed.out == ""
-    *_, commonest, lexical, net, verdict, fallback, saved = printed.err.splitlines()
-    assert [line.split()[0] for line in (commonest, lexical, net, saved)] == [
-        "commonest",
-        "lexical",
-        "swift",
-        "saved",
-    ]
-    assert verdict.startswith("swift does not beat the best baseline (lexical)")
-    assert "lexical did better on dev, so it is the model" in fallback
+    *notes, commonest, lexical, net, verdict, saved = printed.err.splitlines()
+    assert [line.split()[0] for line in (commonest, lexical, net, saved)] == ["commonest", "lexical", "swift", "saved"]
+    assert verdict.startswith("lexical beats the best baseline (commonest label)")
+    assert any("lexical did better on dev, so it takes the place of swift" in note for note in notes)
     metrics = json.loads(run("evaluate", tmp_path / "m", pairs, "--json").out)
     assert list(metrics) == ["rows", "accuracy", "precision", "recall", "f1", "auc", "ece"]
     assert metrics["rows"] == 200

@@ -17,6 +17,7 @@ from samesense.data.split import folds
 from samesense.encoders.hub import DownloadError, Pretrained
 from samesense.matching.config import Stage
 from samesense.matching.mix import cascade
+from samesense.nets.swift import SwiftSettings
 from samesense.tasks import PARAPHRASE, RANK, TASKS
 from samesense.text.segmenter import Segmenter
 from samesense.training import preset_run, presets
@@ -75,6 +76,17 @@ def test_every_row_is_learned_and_every_row_has_judged(caplog):
 def test_a_held_out_intent_is_learned_in_the_end():
     rows = [(f"{fruit} {chr(0x5000 + at)}", fruit) for fruit in FRUIT for at in range(10)]
     assert len(train(rows, preset="fast", encoder=None).trained_on()) == len(rows)
+
+
+def test_the_last_fit_keeps_the_recipe_that_dev_judged(monkeypatch):
+    monkeypatch.setattr(SwiftSettings, "adapted", lambda _, pairs, pretrained: {"mined": pairs})
+    monkeypatch.setattr(preset_run.PresetRun, "_better", lambda _, small, lexical: small)
+    assert train(preset="fast", encoder=None).config["settings"]["mined"] < 500
+
+
+def test_advice_names_the_setting_as_a_preset_takes_it(caplog):
+    train(fruit_pairs(100), settings=tiny("swift") | {"encoder.length": 2}, epochs=1)
+    assert "--set encoder.length=N" in caplog.text
 
 
 def test_a_dev_file_is_never_trained_on():

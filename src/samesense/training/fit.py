@@ -94,9 +94,10 @@ def fit_and_judge(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = Non
 
 
 def fit_net(data: Dataset, plan: Plan, checkpoint: Checkpoint | None = None, *, like: Sequence[Fitted] = ()) -> Fitted:
-    """Not yet calibrated. With `like`, no dev data is used: the epochs and the mix of branches are those fits' mean."""
+    """Not yet calibrated. With `like`, settings, epochs and the mix of branches follow those fits, not dev data."""
     if like:
-        plan = replace(plan, epochs=ceil(fmean(fitted.history.best_epoch for fitted in like)))
+        settings = plan.settings.parse(like[0].config.settings)  # or more pairs might be given another recipe
+        plan = replace(plan, settings=settings, epochs=ceil(fmean(fitted.history.best_epoch for fitted in like)))
     with own_torch_state(min(plan.threads, plan.net_class.useful_threads or plan.threads), plan.device):
         with show_notes(logging.ERROR) if plan.is_repeat else nullcontext():
             built = build_net(data, plan)

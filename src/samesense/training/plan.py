@@ -43,6 +43,8 @@ class Plan:
     """Whether the net gets a text's own spelling and punctuation, not its normalised words."""
     is_repeat: bool = False
     """Whether the same net has been fitted before in this run, which has said what there is to say of its start."""
+    settings_prefix: str = ""
+    """What stands before a key in --set, for messages."""
     is_announced: bool = True
     notes_epochs: bool = True
     keeps_checkpoints: bool = True

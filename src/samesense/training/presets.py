@@ -77,7 +77,8 @@ class Preset:
                     raise
                 log.warning("%s. Going on as --preset %s", error, "balanced" if plans else "fast")
                 break
-            plans.append(replace(plan, reads_as_written=False))  # one segmenter serves the whole mix
+            # One segmenter serves the whole mix.
+            plans.append(replace(plan, reads_as_written=False, settings_prefix=f"{net}."))
         return plans
 
     def _encoder_plan(self, data: Dataset, sample: list[str], make_plan: Callable[..., Plan]) -> Plan:

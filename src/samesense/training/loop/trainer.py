@@ -165,9 +165,10 @@ class Trainer:
             for rows in epoch.batches(self.corpus, self.net.limits, pairs, rng):
                 own = processes.share(rows)
                 if not isfinite(total := total + processes.add_up(gradient(own) if len(own) else 0.0, self._tuned)):
+                    advice = f"{self.plan.settings_prefix}learning_rate={self.settings.learning_rate / 10:g}"
                     raise InputError(
                         f"the loss stopped being a number in epoch {number}; lower the step size, "
-                        f"for example with --set learning_rate={self.settings.learning_rate / 10:g}"
+                        f"for example with --set {advice}"
                     )
                 self._step(horizon)
                 self._progress += len(rows) / len(epoch.left) / self.plan.epochs

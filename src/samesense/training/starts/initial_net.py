@@ -58,19 +58,21 @@ def build_net(data: Dataset, plan: Plan) -> Built:
         built = _from_pretrained(data, plan, plan.pretrained)
     else:
         built = _new(data, plan)
-    _note_cuts(data, built, plan.net)
+    _note_cuts(data, built, plan)
     return built
 
 
-def _note_cuts(data: Dataset, built: Built, net: str) -> None:
+def _note_cuts(data: Dataset, built: Built, plan: Plan) -> None:
     limits = built.net.limits
     longest = limits.longest or isqrt(limits.cells)
     cut = int(np.count_nonzero(built.corpus.lengths > longest))
     if cut:
-        verb, way_out = ("cut", " (--set length=N reads more)") if limits.longest else ("may cut", "")
+        verb, way_out = (
+            ("cut", f" (--set {plan.settings_prefix}length=N reads more)") if limits.longest else ("may cut", "")
+        )
         read = limits.described(built.vocabulary.unit)
         log.warning(
-            "%s reads %s; %s %s of %s%s", net, read, verb, counted(cut, "text"), f"{len(data.words):,}", way_out
+            "%s reads %s; %s %s of %s%s", plan.net, read, verb, counted(cut, "text"), f"{len(data.words):,}", way_out
         )
 
 
