@@ -89,6 +89,17 @@ def test_advice_names_the_setting_as_a_preset_takes_it(caplog):
     assert "--set encoder.length=N" in caplog.text
 
 
+@pytest.mark.parametrize(
+    ("preset", "given", "used"), [("balanced", {}, 1.5), ("balanced", {"adversarial": 0}, 0), ("fast", {}, 0)]
+)
+def test_on_a_large_file_only_the_slower_presets_take_the_adversary(preset, given, used, monkeypatch):
+    monkeypatch.setattr(presets, "MANY_PAIRS", 10)
+    encoder = None if preset == "fast" else fruit_bert()
+    options = {"preset": preset, "encoder": encoder, "settings": tiny("swift") | given, "epochs": 1}
+    monkeypatch.setattr(preset_run.PresetRun, "_better", lambda _, small, lexical: small)
+    assert train(fruit_pairs(100), dev=fruit_pairs(40, seed=1), **options).config["settings"]["adversarial"] == used
+
+
 def test_a_dev_file_is_never_trained_on():
     dev = [(f"{a} kiwi", b, label) for a, b, label in fruit_pairs(60, seed=1)]
     data = load_dataset(fruit_pairs(100), dev, None, {}, Segmenter(), 0)
@@ -129,7 +140,7 @@ def test_the_weights_leave_the_usual_ones_only_with_evidence():
 
 def test_a_part_is_left_out_only_where_dev_shows_that_it_adds_little():
     assert earns_its_cost(0.9, 0.9, 200, at_any_cost=False)
-    assert not earns_its_cost(0.9, 0.902, 10_000, at_any_cost=False)
+    assert not earns_its_cost(0.9, 0.908, 10_000, at_any_cost=False)
     assert earns_its_cost(0.9, 0.902, 10_000, at_any_cost=True)
     assert earns_its_cost(0.99, 0.995, 10_000, at_any_cost=False)
 

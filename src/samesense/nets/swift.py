@@ -17,8 +17,9 @@ from samesense.nets.settings import FEW_PAIRS, VectorSettings
 from samesense.text.vocabulary import Corpus
 
 _INITIALS, _INITIAL_WIDTH, _OVERLAP_MAPS = 4096, 8, 32
-_MANY_PAIRS = 60_000
-_MIDDLING: dict[str, object] = {"adversarial": 1.5, "learning_rate": 1.5e-3, "batch_size": 96}
+MANY_PAIRS = 60_000
+ADVERSARY = 1.5
+_MIDDLING: dict[str, object] = {"adversarial": ADVERSARY, "learning_rate": 1.5e-3, "batch_size": 96}
 
 
 class SwiftSettings(VectorSettings):
@@ -37,7 +38,7 @@ class SwiftSettings(VectorSettings):
         """A small file would only memorise its words, so their vectors stay fixed. On a middling one the adversary
         helps most, and its doubled time is still a few minutes."""
         adapted = super().adapted(pairs, pretrained=pretrained) | {"tune_vectors": pairs > FEW_PAIRS}
-        return adapted | (_MIDDLING if FEW_PAIRS < pairs <= _MANY_PAIRS else {})
+        return adapted | (_MIDDLING if FEW_PAIRS < pairs <= MANY_PAIRS else {})
 
 
 def _pooled(values: Tensor, mask: Tensor) -> Tensor:

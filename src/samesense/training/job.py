@@ -68,7 +68,7 @@ class Job:
             fitter = CrossFitter(self._with_hard_negatives(self.data), partial(self._next_checkpoint, run))
             return PresetRun(
                 name=run,
-                plan=self.plan,
+                plan=preset.thorough(self.plan, self.data) if slow_plans else self.plan,
                 slow_plans=slow_plans,
                 teach=self._taught,
                 has_baseline=has_baseline and self.plan.net != BASELINE,

@@ -19,8 +19,8 @@ _WEIGHT_SPREAD = 0.15
 _LOSS_BUDGETS = 0.008, 0.004, 0.002, 0.001  # in nats a pair
 _RESERVE = 1.0  # in nats: the next pair may be one on which the cheap part is sure and wrong
 _MOST_METRIC_LOST = 0.002
-_WORTHWHILE_GAIN, _WORTHWHILE_SHARE = 0.008, 0.1  # of the watched metric; or of what it still lacks
-_NOISE = 0.3  # over the root of the dev pairs, about two standard errors of a gain
+_WORTHWHILE_GAIN, _WORTHWHILE_SHARE = 0.015, 0.2  # of the watched metric; or of what it still lacks
+_NOISE = 0.5  # over the root of the dev pairs, about two standard errors of a gain
 
 
 def fit_stages(task: Task, outputs: Mapping[str, Floats], targets: Floats) -> list[Stage]:
