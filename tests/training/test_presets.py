@@ -138,6 +138,14 @@ def test_the_weights_leave_the_usual_ones_only_with_evidence():
     assert 0.2 < of_few.earlier_weight < 0.45
 
 
+def test_for_classes_the_small_net_leads_until_dev_shows_otherwise():
+    rng = np.random.default_rng(0)
+    targets = rng.integers(3, size=30)
+    outputs = 2 * np.eye(3)[targets] + rng.normal(size=(30, 3))
+    cheap, slow = fit_stages(TASKS["classify"], {"cheap": outputs, "slow": outputs}, targets)
+    assert slow.earlier_weight * cheap.weight > slow.weight
+
+
 def test_a_part_is_left_out_only_where_dev_shows_that_it_adds_little():
     assert earns_its_cost(0.9, 0.9, 200, at_any_cost=False)
     assert not earns_its_cost(0.9, 0.908, 10_000, at_any_cost=False)

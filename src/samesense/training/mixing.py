@@ -15,6 +15,8 @@ from samesense.training.dataset import Dataset
 
 _USUAL_WEIGHTS = np.array([0.3, 0.8])
 """Of the earlier parts and the new one, each calibrated alone. They sum to over one, as their errors differ."""
+_USUAL_CLASS_WEIGHTS = np.array([0.7, 0.4])
+"""A pretrained model knows what is alike, but has to learn a user's classes from nothing."""
 _WEIGHT_SPREAD = 0.15
 _LOSS_BUDGETS = 0.008, 0.004, 0.002, 0.001  # in nats a pair
 _RESERVE = 1.0  # in nats: the next pair may be one on which the cheap part is sure and wrong
@@ -43,15 +45,15 @@ def mixed_logits(stages: list[Stage], outputs: Mapping[str, Floats]) -> Floats:
 
 def _joined(task: Task, alone: Stage, earlier: Floats, own: Floats, targets: Floats) -> Stage:
     """The weights leave the usual ones only as far as the evidence carries them."""
-    calibrated = alone.logits(0.0, own)
+    calibrated, usual = alone.logits(0.0, own), _USUAL_CLASS_WEIGHTS if task.has_classes else _USUAL_WEIGHTS
 
     def cost(numbers: Floats) -> float:
         logits = numbers[0] * earlier + numbers[1] * calibrated + numbers[2]
-        surprise = np.sum((numbers[:2] - _USUAL_WEIGHTS) ** 2) / (2 * _WEIGHT_SPREAD**2)
+        surprise = np.sum((numbers[:2] - usual) ** 2) / (2 * _WEIGHT_SPREAD**2)
         return float(cross_entropy(task, logits, targets) + surprise / len(targets))
 
     bounds = [(0, None), (0, None), (0, 0) if task.has_classes else (None, None)]
-    earlier_weight, weight, offset = optimize.minimize(cost, [*_USUAL_WEIGHTS, 0.0], bounds=bounds).x.tolist()
+    earlier_weight, weight, offset = optimize.minimize(cost, [*usual, 0.0], bounds=bounds).x.tolist()
     return replace(
         alone, earlier_weight=earlier_weight, weight=weight * alone.weight, offset=weight * alone.offset + offset
     )
