@@ -36,7 +36,7 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, required=True, help="the folder of public data sets")
     parser.add_argument("--peer", required=True, help="the Python of an environment with sentence-transformers")
     parser.add_argument("--exports", type=Path, help="a folder that keeps the peer's exported models")
-    parser.add_argument("--sets", nargs="+", choices=SETS, default=["banking77", "msrp", "bq", "ths_finance"])
+    parser.add_argument("--sets", nargs="+", choices=SETS, default=["banking77", "msrp", "bq"])
     parser.add_argument("--threads", type=int, default=usable_threads(None))
     arguments = parser.parse_args()
     print(f"| Set | `train` | {TITLES['one']} | {TITLES['short']} |\n|---|--:|--:|--:|")

@@ -2,8 +2,11 @@ import os
 import shutil
 import subprocess
 import sys
+import threading
+import time
 
 import httpx
+import numpy as np
 import pytest
 from toys import SAVED
 
@@ -26,6 +29,31 @@ def test_a_containers_quota_limits_the_threads(tmp_path, monkeypatch, files, exp
     monkeypatch.setattr(threads, "CGROUP", tmp_path)
     monkeypatch.setattr(os, "sched_getaffinity", lambda _: range(8), raising=False)
     assert threads.usable_threads(None) == expected
+
+
+def test_batches_are_shared_and_come_back_in_order():
+    both = threading.Barrier(2, timeout=10)
+
+    def run(batch):
+        both.wait()
+        return batch * 2
+
+    assert threads.run_batches(run, list(np.array([[3], [0], [2], [1]])), 2).tolist() == [0, 2, 4, 6]
+
+
+@pytest.mark.parametrize("is_the_callers", [False, True])
+def test_a_failure_on_any_thread_is_raised_and_stops_the_rest(is_the_callers):
+    caller, done = threading.current_thread(), []
+
+    def run(batch):
+        if (threading.current_thread() is caller) == is_the_callers:
+            raise MemoryError
+        time.sleep(0.01)
+        done.append(batch)
+
+    with pytest.raises(MemoryError):
+        threads.map_batches(run, list(np.arange(1000)), 2)
+    assert len(done) < 500
 
 
 @pytest.mark.parametrize("traced", [False, True])

@@ -1,9 +1,11 @@
 """How many cores to use, and batches shared among them until done or no longer wanted."""
 
 import os
+from collections import deque
 from collections.abc import Callable, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from contextvars import ContextVar
+from functools import cache
 from math import ceil
 from pathlib import Path
 from threading import Event
@@ -46,14 +48,43 @@ def run_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads:
 
 
 def map_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads: int) -> list[Floats]:
-    cancelled = cancellation.get()
+    """The calling thread works too, so a small job never waits for a helper to wake."""
+    cancelled, waiting, results = cancellation.get(), deque(enumerate(batches)), {}
 
-    def run_if_wanted(batch: Ints) -> Floats:
-        if cancelled and cancelled.is_set():
-            raise CancelledError
-        return run(batch)
+    def work() -> None:
+        try:
+            while taken := _next(waiting):
+                if cancelled and cancelled.is_set():
+                    raise CancelledError
+                number, batch = taken
+                results[number] = run(batch)
+        finally:
+            waiting.clear()  # after a failure, the other threads stop too
 
-    if threads == 1 or len(batches) == 1:
-        return list(map(run_if_wanted, batches))
-    with ThreadPoolExecutor(threads) as pool:
-        return list(pool.map(run_if_wanted, batches))
+    helpers = [helper_pool().submit(work) for _ in range(min(threads, len(batches)) - 1)]
+    try:
+        work()
+    finally:
+        started = [helper for helper in helpers if not helper.cancel()]
+        failures = [helper.exception() for helper in started]
+    for failure in filter(None, failures):
+        raise failure
+    return [results[number] for number in range(len(batches))]
+
+
+def _next(waiting: deque[tuple[int, Ints]]) -> tuple[int, Ints] | None:
+    try:
+        return waiting.popleft()
+    except IndexError:
+        return None
+
+
+def helper_pool() -> ThreadPoolExecutor:
+    """Threads that are kept, since starting one takes as long as a short text does."""
+    return _pool_of(os.getpid())
+
+
+@cache
+def _pool_of(process: int) -> ThreadPoolExecutor:
+    """One for each process, since a fork has none of its parent's threads."""
+    return ThreadPoolExecutor(os.cpu_count())

@@ -1,14 +1,13 @@
 """Similarities between texts, by their n-grams and by their encoder vectors."""
 
-import os
 from collections.abc import Iterator, Sequence
-from concurrent.futures import ThreadPoolExecutor
-from functools import cache, cached_property, partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from samesense.arrays import Floats, Ints, Named, runs, slices_within
 from samesense.data.pairs import pair_codes, split_codes, unordered_codes
+from samesense.runtime.threads import helper_pool
 from samesense.search.approximate import MOST_POSTINGS, VectorGraph, by_rare_grams, lexical_neighbours
 from samesense.search.features import Features
 from samesense.search.grams import BLOCK_GRAMS, Sparse, Weighting, count_blocks, stack
@@ -177,14 +176,8 @@ def dense_product(left: Floats, right: Floats, threads: int = 1) -> Floats:
     if count < 2:
         return np.ascontiguousarray(np.vecdot(right[:, None], left).T)
     first, *others = np.array_split(right, count)
-    rest = _pool(os.getpid()).map(partial(dense_product, left), others)
+    rest = helper_pool().map(partial(dense_product, left), others)
     return np.concatenate([dense_product(left, first), *rest], axis=1)
-
-
-@cache
-def _pool(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork has none of its parent's threads."""
-    return ThreadPoolExecutor()
 
 
 def pack_sparse(name: str, array: Sparse) -> Named:
