@@ -12,7 +12,7 @@ import samesense
 from samesense.tasks import TASKS
 
 SETS = {name: getattr(corpora, name) for name in ("msrp", "bq", "afqmc", "wikiqa", "sick")}
-ROWS = ["lexical", "fast", "balanced", "best", "pretrained", "transformer", "teacher"]
+ROWS = ["lexical", "swift", "balanced", "best", "pretrained", "transformer", "teacher"]
 ENGLISH, CHINESE = "intfloat/e5-small-v2", "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 TRANSFORMERS = {"wikiqa": "cross-encoder/ms-marco-MiniLM-L6-v2", "bq": CHINESE, "afqmc": CHINESE}
 TABLES = dict.fromkeys(["bq", "afqmc"], "google-bert/bert-base-chinese")
@@ -20,8 +20,8 @@ TABLES = dict.fromkeys(["bq", "afqmc"], "google-bert/bert-base-chinese")
 
 def options(row: str, name: str, models: Path) -> dict[str, Any]:
     return {
-        "lexical": {"net": "lexical"},
-        **{preset: {"preset": preset} for preset in ("fast", "balanced", "best")},
+        **{net: {"net": net} for net in ("lexical", "swift")},
+        **{preset: {"preset": preset} for preset in ("balanced", "best")},
         "pretrained": {"net": "swift", "pretrained": TABLES.get(name, "sentence-transformers/all-MiniLM-L6-v2")},
         "transformer": {"net": "transformer", "pretrained": TRANSFORMERS.get(name, ENGLISH)},
         "teacher": {"net": "swift", "teacher": models / f"{name}-transformer-0"},
