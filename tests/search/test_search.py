@@ -1,8 +1,11 @@
+import os
 from random import Random
+from threading import Event
 
 import numpy as np
 import pytest
 
+from samesense.runtime.threads import _helper_pool
 from samesense.search import collection as indexing
 from samesense.search import grams
 from samesense.search.collection import Collection, dense_product
@@ -58,3 +61,11 @@ def test_neighbours_find_planted_twins(monkeypatch, exact_up_to, signal):
 def test_a_dense_product_is_the_same_however_it_is_shared(questions, threads):
     vectors = np.random.default_rng(0).random((12_345, 4), np.float32)
     assert np.allclose(dense_product(vectors[:questions], vectors, threads), vectors[:questions] @ vectors.T)
+
+
+def test_one_question_does_not_wait_for_helpers_that_are_busy():
+    vectors, done = np.ones((12_345, 4), np.float32), Event()
+    jobs = [_helper_pool(os.getpid()).submit(done.wait, 10) for _ in range(os.cpu_count())]
+    assert dense_product(vectors[:1], vectors, 2).shape == (1, 12_345)
+    done.set()
+    assert all(job.result() for job in jobs)

@@ -9,12 +9,14 @@ from functools import cache
 from math import ceil
 from pathlib import Path
 from threading import Event
+from typing import TypeVar
 
 import numpy as np
 
 from samesense.arrays import Floats, Ints
 from samesense.errors import InputError
 
+Batch = TypeVar("Batch")
 CGROUP = Path("/sys/fs/cgroup")
 cancellation: ContextVar[Event | None] = ContextVar("cancellation", default=None)
 """Once this event is set, `run_batches` raises CancelledError instead of starting another batch."""
@@ -47,7 +49,7 @@ def run_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads:
     return np.concatenate(map_batches(run, batches, threads))[np.concatenate(batches).argsort()]
 
 
-def map_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads: int) -> list[Floats]:
+def map_batches(run: Callable[[Batch], Floats], batches: Sequence[Batch], threads: int) -> list[Floats]:
     """The calling thread works too, so a small job never waits for a helper to wake."""
     cancelled, waiting, results = cancellation.get(), deque(enumerate(batches)), {}
 
@@ -61,7 +63,7 @@ def map_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads:
         finally:
             waiting.clear()  # after a failure, the other threads stop too
 
-    helpers = [helper_pool().submit(work) for _ in range(min(threads, len(batches)) - 1)]
+    helpers = [_helper_pool(os.getpid()).submit(work) for _ in range(min(threads, len(batches)) - 1)]
     try:
         work()
     finally:
@@ -72,19 +74,14 @@ def map_batches(run: Callable[[Ints], Floats], batches: Sequence[Ints], threads:
     return [results[number] for number in range(len(batches))]
 
 
-def _next(waiting: deque[tuple[int, Ints]]) -> tuple[int, Ints] | None:
+def _next(waiting: deque[tuple[int, Batch]]) -> tuple[int, Batch] | None:
     try:
         return waiting.popleft()
     except IndexError:
         return None
 
 
-def helper_pool() -> ThreadPoolExecutor:
-    """Threads that are kept, since starting one takes as long as a short text does."""
-    return _pool_of(os.getpid())
-
-
 @cache
-def _pool_of(process: int) -> ThreadPoolExecutor:
-    """One for each process, since a fork has none of its parent's threads."""
+def _helper_pool(process: int) -> ThreadPoolExecutor:
+    """Threads that are kept, since starting one takes as long as a short text does. A fork needs its own."""
     return ThreadPoolExecutor(os.cpu_count())

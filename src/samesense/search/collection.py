@@ -7,7 +7,7 @@ import numpy as np
 
 from samesense.arrays import Floats, Ints, Named, runs, slices_within
 from samesense.data.pairs import pair_codes, split_codes, unordered_codes
-from samesense.runtime.threads import helper_pool
+from samesense.runtime.threads import map_batches
 from samesense.search.approximate import MOST_POSTINGS, VectorGraph, by_rare_grams, lexical_neighbours
 from samesense.search.features import Features
 from samesense.search.grams import BLOCK_GRAMS, Sparse, Weighting, count_blocks, stack
@@ -175,9 +175,7 @@ def dense_product(left: Floats, right: Floats, threads: int = 1) -> Floats:
     count = min(threads, len(right) // _THREAD_ROWS)
     if count < 2:
         return np.ascontiguousarray(np.vecdot(right[:, None], left).T)
-    first, *others = np.array_split(right, count)
-    rest = helper_pool().map(partial(dense_product, left), others)
-    return np.concatenate([dense_product(left, first), *rest], axis=1)
+    return np.concatenate(map_batches(partial(dense_product, left), np.array_split(right, count), count), axis=1)
 
 
 def pack_sparse(name: str, array: Sparse) -> Named:
