@@ -7,7 +7,7 @@ from torch import nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from samesense.nets.base import Sizes, Tokens
-from samesense.nets.layers.dense import Dropout
+from samesense.nets.layers.dense import Dropout, FastDropout
 from samesense.nets.layers.embedding import Embedding
 from samesense.nets.layers.inference import LocalInference
 from samesense.nets.layers.masking import MaskedBatchNorm, masked_max, masked_mean, masked_top
@@ -105,3 +105,11 @@ def test_embedding_joins_a_words_vector_to_its_characters_mean(training):
     assert found[[0, 1, 2, 6]].tolist() == [[1] * 7 + [10], [2] * 7 + [15], [3] * 7 + [20], [0] * 8]
     assert torch.equal(found[3], found[4])
     assert not torch.equal(found[3], found[5])
+
+
+def test_fast_dropout_drops_single_units_and_keeps_the_mean():
+    layer, values = FastDropout(0.1), torch.ones(20, 100, 100)
+    dropped = layer(values)
+    assert ((dropped == 0).float().mean(), dropped.mean()) == pytest.approx((0.1, 1), abs=0.005)
+    assert dropped.any(1).all()
+    assert layer.eval()(values) is values

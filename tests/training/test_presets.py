@@ -17,6 +17,7 @@ from samesense.data.split import folds
 from samesense.encoders.hub import DownloadError, Pretrained
 from samesense.matching.config import Stage
 from samesense.matching.mix import cascade
+from samesense.nets import swift
 from samesense.nets.swift import SwiftSettings
 from samesense.tasks import PARAPHRASE, RANK, TASKS
 from samesense.text.segmenter import Segmenter
@@ -35,6 +36,11 @@ PROBES = [pair[:2] for pair in fruit_pairs(40, seed=9)]
 @pytest.fixture(autouse=True)
 def every_part_is_kept(monkeypatch):
     monkeypatch.setattr(preset_run, "earns_its_cost", lambda *_, **__: True)
+
+
+@pytest.fixture
+def swift_is_kept(monkeypatch):
+    monkeypatch.setattr(preset_run.PresetRun, "_better", lambda _, small, lexical: small)
 
 
 def train(rows=None, **options):
@@ -78,9 +84,8 @@ def test_a_held_out_intent_is_learned_in_the_end():
     assert len(train(rows, preset="fast", encoder=None).trained_on()) == len(rows)
 
 
-def test_the_last_fit_keeps_the_recipe_that_dev_judged(monkeypatch):
+def test_the_last_fit_keeps_the_recipe_that_dev_judged(monkeypatch, swift_is_kept):
     monkeypatch.setattr(SwiftSettings, "adapted", lambda _, pairs, pretrained: {"mined": pairs})
-    monkeypatch.setattr(preset_run.PresetRun, "_better", lambda _, small, lexical: small)
     assert train(preset="fast", encoder=None).config["settings"]["mined"] < 500
 
 
@@ -92,11 +97,10 @@ def test_advice_names_the_setting_as_a_preset_takes_it(caplog):
 @pytest.mark.parametrize(
     ("preset", "given", "used"), [("balanced", {}, 1.5), ("balanced", {"adversarial": 0}, 0), ("fast", {}, 0)]
 )
-def test_on_a_large_file_only_the_slower_presets_take_the_adversary(preset, given, used, monkeypatch):
-    monkeypatch.setattr(presets, "MANY_PAIRS", 10)
+def test_on_a_large_file_only_the_slower_presets_take_the_adversary(preset, given, used, monkeypatch, swift_is_kept):
+    monkeypatch.setattr(swift, "_MANY_PAIRS", 10)
     encoder = None if preset == "fast" else fruit_bert()
     options = {"preset": preset, "encoder": encoder, "settings": tiny("swift") | given, "epochs": 1}
-    monkeypatch.setattr(preset_run.PresetRun, "_better", lambda _, small, lexical: small)
     assert train(fruit_pairs(100), dev=fruit_pairs(40, seed=1), **options).config["settings"]["adversarial"] == used
 
 
@@ -197,6 +201,23 @@ def test_best_adds_a_cross_encoder():
     assert list(matcher.parts())[1:] == ["encoder", "transformer"]
     assert matcher.parts()["transformer"].config["settings"]["length"] == 20
     assert matcher.evaluate(fruit_pairs(300, seed=2))["auc"] > 0.9
+
+
+@pytest.mark.parametrize(("enough", "epochs"), [(10_000, 3), (600, 2), (10, 1)])
+def test_on_many_pairs_the_cross_encoder_takes_fewer_epochs(enough, epochs, monkeypatch):
+    monkeypatch.setattr(presets, "_CROSS_ENCODER_PAIRS", enough)
+    data = load_dataset(fruit_pairs(300), fruit_pairs(40, seed=1), None, {}, Segmenter(), 0)
+    options = {"has_net": False, "init": None, "has_teacher": False, "settings": {}}
+    preset = presets.choose_preset("best", encoder="none", pretrained=fruit_bert(), **options)
+    assert [plan.epochs for plan in preset.slow_plans(data, make_plan)] == [epochs]
+
+
+def test_the_command_closes_with_each_part_and_the_mix(run, tmp_path):
+    pairs = write_tsv(tmp_path / "pairs.tsv", fruit_pairs(100))
+    said = run("train", pairs, "--encoder", fruit_bert(), "--out", tmp_path / "model", "--epochs", 1).err
+    *_, encoder, mix, verdict, _ = map(str.split, said.splitlines())
+    assert [encoder[0], mix[0], verdict[0]] == ["encoder", "mix", "mix"]
+    assert all(int(row[-1].replace(",", "")) > 0 for row in (encoder, mix))  # pairs a second
 
 
 def test_the_encoders_work_is_bounded(monkeypatch):

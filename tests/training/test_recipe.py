@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 import torch
-from toys import fruit_pairs, tiny
+from toys import fruit_bert, fruit_pairs, tiny
 
 import samesense
 from samesense.data.pairs import Pairs
@@ -11,6 +11,7 @@ from samesense.data.sampling import Chains
 from samesense.nets.lexical import Lexical
 from samesense.nets.swift import SwiftSettings
 from samesense.tasks import TASKS
+from samesense.text.batching import Limits
 from samesense.text.segmenter import Segmenter
 from samesense.training.augment.adversary import with_adversary
 from samesense.training.augment.hard_negatives import with_hard_negatives
@@ -18,6 +19,7 @@ from samesense.training.calibration import choose_mix
 from samesense.training.dataset import load_dataset
 from samesense.training.export import exported_weights
 from samesense.training.loop.forward import run_net
+from samesense.training.loop.objectives import Objective
 from samesense.training.plan import make_plan
 from samesense.training.starts.initial_net import build_net
 
@@ -101,3 +103,19 @@ def test_hard_negatives_for_a_file_and_in_training(caplog):
     assert 1.8 * len(matches) < sum(not row[2] for row in rows) <= 2 * len(matches)
     assert samesense.train(matches, net="lexical", hard_negatives=(0.3, 0.9), epochs=1).task == "rank"
     assert "within the band" in caplog.text
+
+
+def test_a_cross_encoder_with_frozen_layers_tunes_the_rest_and_its_head():
+    data = load_dataset(fruit_pairs(100), None, None, {}, Segmenter(), 0)
+    net = build_net(data, make_plan("transformer", {"frozen": 0.5}, pretrained=fruit_bert())).net
+    for name, weight in net.named_parameters():
+        assert weight.requires_grad == ("embeddings" not in name and "layer.0" not in name), name
+
+
+@pytest.mark.parametrize(("words", "largest"), [(10, 32), (120, 16)])
+def test_a_cross_encoder_takes_long_pairs_in_smaller_steps(words, largest):
+    rows = [(f"{a} " + "buy " * words, f"{b} " + "buy " * words, label) for a, b, label in fruit_pairs(100)]
+    data = load_dataset(rows, None, None, {}, Segmenter(), 0)
+    built, rng = build_net(data, make_plan("transformer", pretrained=fruit_bert())), np.random.default_rng(0)
+    epoch = Objective(data.labels.kind, data.train, built.settings).draw(rng)
+    assert max(map(len, epoch.batches(built.corpus, Limits(joined=True), 32, rng))) == largest

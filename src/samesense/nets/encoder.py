@@ -1,17 +1,16 @@
 from collections.abc import Callable
 from math import log
-from typing import Any
 
 import torch
 from pydantic import NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 from torch import Tensor, nn
 
 from samesense.nets.base import Net, Sizes, Tokens
-from samesense.nets.layers.dense import unit_length
+from samesense.nets.layers.dense import replace_dropout, unit_length
 from samesense.nets.layers.masking import masked_mean, masked_softmax, sink_padding
 from samesense.nets.layers.packing import token_states
 from samesense.nets.settings import Share
-from samesense.nets.transformer import PretrainedSettings, blank_model
+from samesense.nets.transformer import PretrainedSettings, blank_model, freeze_lower_layers
 from samesense.text.batching import Limits
 
 _FEATURES = 5
@@ -25,7 +24,6 @@ class EncoderSettings(PretrainedSettings):
     layers: NonNegativeInt = 0
     """layers that are kept, from the bottom; 0 keeps all"""
     frozen: Share = 0.5
-    """share of the layers, from the bottom, that stay as they are"""
     learning_rate: PositiveFloat = 1.5e-4
     warm_up: PositiveInt = 8
     decay: bool = True
@@ -91,11 +89,8 @@ class Encoder(Net):
         super().__init__(settings, sizes)
         self.model = blank_model("AutoModel", sizes.pretrained["config"], most_layers=settings.layers)
         self.model.pooler = None
-        _freeze_lower_layers(self.model, settings.frozen)
-        for module in list(self.model.modules()):  # it did not help, and without it threads can share a batch
-            for name, child in module.named_children():
-                if isinstance(child, nn.Dropout):
-                    setattr(module, name, _NoDropout())
+        freeze_lower_layers(self.model, settings.frozen)
+        replace_dropout(self.model, _NoDropout)  # it did not help, and without it threads can share a batch
         self.head = TokenComparison(self.model.config.hidden_size, sizes)
         self.specials: list[list[int]] = sizes.pretrained["specials"]
         """The tokens before a text, with the model's prompt, and those after it."""
@@ -134,17 +129,6 @@ class Encoder(Net):
         ends = len(before) + side.mask.sum(1, keepdim=True)
         ids.scatter_(1, ends + torch.arange(len(after), device=ids.device), ids.new_tensor(after).expand(len(ids), -1))
         return ids, torch.arange(width, device=ids.device) < ends + len(after)
-
-
-def _freeze_lower_layers(model: Any, share: float) -> None:
-    """In a model whose layers share their weights, only the token table."""
-    count = model.config.num_hidden_layers
-    for layers in model.modules():
-        if isinstance(layers, nn.ModuleList) and len(layers) == count:
-            model.requires_grad_(False)
-            layers[int(share * count) :].requires_grad_(True)
-            break
-    model.get_input_embeddings().requires_grad_(False)
 
 
 class _NoDropout(nn.Identity):

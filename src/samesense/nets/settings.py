@@ -94,8 +94,15 @@ class Settings(BaseModel):
 
     def suited_to(self, pairs: int, *, pretrained: bool) -> Self:
         """These settings, with those that the user left alone adapted to the pairs in an epoch and to the start."""
-        adapted = self.adapted(pairs, pretrained=pretrained)
-        return self.model_copy(update={key: adapted[key] for key in adapted.keys() - self.model_fields_set})
+        return self._unless_set(self.adapted(pairs, pretrained=pretrained))
+
+    def with_time_to_spare(self, pairs: int) -> Self:
+        """For a net that saves time on so many pairs at some cost in accuracy: the slower way."""
+        return self
+
+    def _unless_set(self, values: Mapping[str, object]) -> Self:
+        """All of the settings of a model that is trained further count as set."""
+        return self.model_copy(update={key: values[key] for key in values.keys() - self.model_fields_set})
 
     def adapted(self, pairs: int, *, pretrained: bool) -> dict[str, object]:
         return {}

@@ -1,4 +1,4 @@
-from typing import Annotated, Literal
+from typing import Annotated, Literal, Self
 
 import torch
 from pydantic import Field, NonNegativeInt, PositiveFloat, PositiveInt
@@ -17,9 +17,9 @@ from samesense.nets.settings import FEW_PAIRS, VectorSettings
 from samesense.text.vocabulary import Corpus
 
 _INITIALS, _INITIAL_WIDTH, _OVERLAP_MAPS = 4096, 8, 32
-MANY_PAIRS = 60_000
-ADVERSARY = 1.5
-_MIDDLING: dict[str, object] = {"adversarial": ADVERSARY, "learning_rate": 1.5e-3, "batch_size": 96}
+_MANY_PAIRS, _MOST_ADVERSARIAL_PAIRS = 60_000, 300_000
+_ADVERSARY = 1.5
+_MIDDLING: dict[str, object] = {"adversarial": _ADVERSARY, "learning_rate": 1.5e-3, "batch_size": 96}
 
 
 class SwiftSettings(VectorSettings):
@@ -38,7 +38,10 @@ class SwiftSettings(VectorSettings):
         """A small file would only memorise its words, so their vectors stay fixed. On a middling one the adversary
         helps most, and its doubled time is still a few minutes."""
         adapted = super().adapted(pairs, pretrained=pretrained) | {"tune_vectors": pairs > FEW_PAIRS}
-        return adapted | (_MIDDLING if FEW_PAIRS < pairs <= MANY_PAIRS else {})
+        return adapted | (_MIDDLING if FEW_PAIRS < pairs <= _MANY_PAIRS else {})
+
+    def with_time_to_spare(self, pairs: int) -> Self:
+        return self._unless_set({"adversarial": _ADVERSARY} if _MANY_PAIRS < pairs <= _MOST_ADVERSARIAL_PAIRS else {})
 
 
 def _pooled(values: Tensor, mask: Tensor) -> Tensor:

@@ -6,7 +6,8 @@ from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
 from torch import Tensor
 
 from samesense.nets.base import Net, Sizes, Tokens
-from samesense.nets.settings import Settings
+from samesense.nets.layers.dense import FastDropout, replace_dropout
+from samesense.nets.settings import Settings, Share
 from samesense.text.batching import Limits
 
 
@@ -15,6 +16,8 @@ class PretrainedSettings(Settings):
     """tokens at which each text is cut, if the model reads so many"""
     float32: bool = False
     """save the weights in float32, which scores several times more slowly on a CPU than int8"""
+    frozen: Share = 0.0
+    """share of the layers, from the bottom, that stay as they are"""
     learning_rate: PositiveFloat = 5e-5
     batch_size: PositiveInt = 32
     ranking_loss: Literal["hinge", "softmax"] = "softmax"
@@ -46,6 +49,17 @@ def blank_model(kind: str, described: Mapping[str, Any], *, most_layers: int) ->
     return model
 
 
+def freeze_lower_layers(model: Any, share: float) -> None:
+    """With all that lies below them. In a model whose layers share their weights, only the token table."""
+    count = model.config.num_hidden_layers
+    for layers in model.modules():
+        if isinstance(layers, torch.nn.ModuleList) and len(layers) == count:
+            model.requires_grad_(False)
+            layers[int(share * count) :].requires_grad_(True)
+            break
+    model.get_input_embeddings().requires_grad_(False)
+
+
 class Transformer(Net):
     """A pretrained model, named with --pretrained, fine-tuned as a cross-encoder: it reads both texts as one.
 
@@ -66,6 +80,11 @@ class Transformer(Net):
         self.model = AutoModelForSequenceClassification.from_config(
             config, attn_implementation="eager", dtype=torch.float32, trust_remote_code=False
         )
+        replace_dropout(self.model, FastDropout)
+        if settings.frozen:
+            freeze_lower_layers(self.model.base_model, settings.frozen)
+            if pooler := getattr(self.model.base_model, "pooler", None):  # it is part of the head
+                pooler.requires_grad_(True)
         self.model.get_input_embeddings().requires_grad_(settings.tune_vectors)
         self.specials: list[list[int]] = sizes.pretrained["specials"]
         """The tokens before, between and after the texts."""

@@ -63,12 +63,13 @@ class Job:
         slow_plans = [
             replace(plan, epochs=min(plan.epochs, self.plan.epochs)) for plan in preset.slow_plans(self.data, make_plan)
         ]
+        thorough = self.plan.settings.with_time_to_spare(self.data.epoch_pairs(self.plan.settings.negatives))
 
         def train(run: str) -> Matcher:
             fitter = CrossFitter(self._with_hard_negatives(self.data), partial(self._next_checkpoint, run))
             return PresetRun(
                 name=run,
-                plan=preset.thorough(self.plan, self.data) if slow_plans else self.plan,
+                plan=replace(self.plan, settings=thorough) if slow_plans else self.plan,
                 slow_plans=slow_plans,
                 teach=self._taught,
                 has_baseline=has_baseline and self.plan.net != BASELINE,

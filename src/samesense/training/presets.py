@@ -17,7 +17,6 @@ from samesense.errors import InputError, listing, quote
 from samesense.matching.matcher import Matcher
 from samesense.nets.encoder import EncoderSettings
 from samesense.nets.settings import FEW_PAIRS, Settings
-from samesense.nets.swift import ADVERSARY, MANY_PAIRS, SwiftSettings
 from samesense.nets.transformer import TransformerSettings
 from samesense.pulling import pulled_encoder
 from samesense.text.scripts import is_han
@@ -38,10 +37,10 @@ _MOST_WORK = 1e13
 """Of one tuning of the encoder: tokens times the layers' weights. Two cores with bfloat16 need about 90 seconds."""
 _SHORTENED_LAYERS, _ROWS_TO_SHORTEN = 10, 600
 """With so many rows to tune on, the multilingual encoder is better, and faster, without the top two of its layers."""
-_CROSS_ENCODER_EPOCHS = 3
+_CROSS_ENCODER_EPOCHS, _CROSS_ENCODER_PAIRS = 3, 60_000
+"""It takes fewer epochs where those already show it about so many pairs."""
 _FOR_FEW_PAIRS = {"learning_rate": 3e-5, "decay": True}
-_FOR_MANY_PAIRS = {"learning_rate": 5e-5, "decay": True, "batch_size": 96}
-_MOST_ADVERSARIAL_PAIRS = 300_000
+_FOR_MANY_PAIRS = {"learning_rate": 5e-5, "decay": True, "batch_size": 64, "frozen": 0.34}
 _SAMPLED_TEXTS = 2000
 log = logging.getLogger(__name__)
 
@@ -63,14 +62,6 @@ class Preset:
         own_start = next((part for net, part in init.parts().items() if net not in _SETTINGS), None) if init else None
         table = None if CROSS_ENCODER in self.slow_nets else pretrained
         return make_plan(None, self.settings.get(""), init=own_start, pretrained=table, **options)
-
-    def thorough(self, small: Plan, data: Dataset) -> Plan:
-        """Where `swift` alone would save the adversary's time, a preset that may take longer spends it."""
-        pairs, settings = data.epoch_pairs(small.settings.negatives), small.settings
-        is_open = isinstance(settings, SwiftSettings) and "adversarial" not in settings.model_fields_set
-        if not (is_open and MANY_PAIRS < pairs <= _MOST_ADVERSARIAL_PAIRS):
-            return small
-        return replace(small, settings=settings.model_copy(update={"adversarial": ADVERSARY}))
 
     def slow_plans(self, data: Dataset, make_plan: Callable[..., Plan]) -> list[Plan]:
         """The downloads happen now. A model that the user did not name is done without, if it cannot be had."""
@@ -109,7 +100,9 @@ class Preset:
         name = fspath(self.cross_encoder or _CROSS_ENCODERS[_language(sample, ranks=data.labels.kind.ranks)])
         log.info("cross-encoder: %s", name)
         usual = _FOR_MANY_PAIRS if data.size > 2 * FEW_PAIRS else _FOR_FEW_PAIRS
-        return make_plan({**usual, **settings}, pretrained=name, epochs=_CROSS_ENCODER_EPOCHS)
+        plan = make_plan({**usual, **settings}, pretrained=name)
+        epochs = round(_CROSS_ENCODER_PAIRS / data.epoch_pairs(plan.settings.negatives))
+        return replace(plan, epochs=min(max(epochs, 1), _CROSS_ENCODER_EPOCHS))
 
 
 def choose_preset(

@@ -1,6 +1,6 @@
 """Dropout, ways to compare two vectors, and the two-layer MLP that ends most nets."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from math import prod
 
 import torch
@@ -21,12 +21,31 @@ class Dropout(nn.Module):
         shape = list(values.shape)
         if len(shape) == 3:
             shape[2 if self.whole_positions else 1] = 1
-        count = prod(shape)
-        # Drawing is slow and runs on one core, so each 64-bit draw decides four units.
-        draws = torch.empty(count // 4 + 1, dtype=torch.int64, device=values.device)
-        draws.random_(-(2**63), None, generator=self.generator)
-        kept = draws.view(torch.int16)[:count].view(shape) >= round((self.share - 0.5) * (2**16 - 2))
-        return values * kept.to(values.dtype).mul_(1 / (1 - self.share))
+        return _dropped(values, shape, self.share, self.generator)
+
+
+class FastDropout(nn.Dropout):
+    """torch's own spends a tenth of a transformer's training on drawing its masks."""
+
+    def forward(self, values: Tensor) -> Tensor:
+        return _dropped(values, values.shape, self.p, None) if self.training and self.p else values
+
+
+def replace_dropout(model: nn.Module, make: Callable[[float], nn.Module]) -> None:
+    """`make` is given the share that was dropped."""
+    for module in list(model.modules()):
+        for name, child in module.named_children():
+            if isinstance(child, nn.Dropout):
+                setattr(module, name, make(child.p))
+
+
+def _dropped(values: Tensor, shape: Sequence[int], share: float, generator: torch.Generator | None) -> Tensor:
+    count = prod(shape)
+    # Drawing is slow and runs on one core, so each 64-bit draw decides four units.
+    draws = torch.empty(count // 4 + 1, dtype=torch.int64, device=values.device)
+    draws.random_(-(2**63), None, generator=generator)
+    kept = draws.view(torch.int16)[:count].view(shape) >= round((share - 0.5) * (2**16 - 2))
+    return values * kept.to(values.dtype).mul_(1 / (1 - share))
 
 
 def unit_length(values: Tensor) -> Tensor:

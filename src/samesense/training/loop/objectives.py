@@ -19,6 +19,8 @@ from samesense.text.batching import Limits, like_length_batches
 from samesense.text.vocabulary import Corpus
 
 _LENGTH_JITTER = 0.1  # batches of exactly one length would hold nearly the same rows in every epoch
+_TOKENS, _TRANSFORMER_TOKENS = (160, 32_768), (64, 4096)
+"""A batch is halved if it is past both: so many for each pair, and in all. BERT-base keeps about 0.6 MB for each."""
 
 
 @dataclass(frozen=True)
@@ -41,7 +43,8 @@ class Epoch:
         lengths = limits.costs(*limits.lengths(corpus, self.left, longest))
         left, right = (side * rng.uniform(1 - _LENGTH_JITTER, 1 + _LENGTH_JITTER, len(side)) for side in lengths)
         rows = max(1, pairs // self.right.shape[1])
-        batches = list(like_length_batches(left, right, rows=rows, tokens=rows * max(160, 32_768 // pairs)))
+        of_a_pair, of_a_batch = _TRANSFORMER_TOKENS if limits.joined else _TOKENS
+        batches = list(like_length_batches(left, right, rows=rows, tokens=rows * max(of_a_pair, of_a_batch // pairs)))
         return (batches[at] for at in rng.permutation(len(batches)))
 
 
