@@ -54,6 +54,7 @@ def measure(job: dict) -> dict:
             for size in BATCH_SIZES:
                 tried[title].append((pairs_a_second(partial(call, batch_size=size), work[title], 1), backend, size))
     best = {title: max(runs) for title, runs in tried.items() if runs}
+    best["as installed"] = next((run for run in tried["short"] if run[1:] == ("torch", 32)), None)
     if "many" in work:
         _, backend, size = best["short"]
         best["many"] = pairs_a_second(partial(caller(backend), batch_size=size), work["many"], 1), backend, size
