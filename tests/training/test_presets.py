@@ -170,7 +170,7 @@ def test_the_slow_part_is_asked_only_about_open_pairs():
     assert outputs.call_args.args[1].tolist() == [1, 3]
 
 
-@pytest.mark.parametrize(("noises", "least", "most"), [((0.6, 2), 0.5, 1), ((4, 0.6), 0, 0.05)])
+@pytest.mark.parametrize(("noises", "least", "most"), [((0.6, 2), 0.25, 0.5), ((4, 0.6), 0, 0.05)])
 def test_pairs_stop_early_only_as_far_as_the_ranking_holds(noises, least, most):
     outputs, targets = noisy_outputs(4000, *noises)
     data = load_dataset(fruit_pairs(100), None, None, {}, Segmenter(), 0)
@@ -179,6 +179,8 @@ def test_pairs_stop_early_only_as_far_as_the_ranking_holds(noises, least, most):
     cut = with_shortcuts(data, whole, outputs)
     assert least <= cut[0].is_sure(mixed_logits(cut[:1], outputs)).mean() <= most
     assert watched_metric(data, cut, outputs) > watched_metric(data, whole, outputs) - 0.0021
+    is_likely = mixed_logits(cut[:1], outputs) > 0
+    assert (mixed_logits(cut, outputs) == mixed_logits(whole, outputs))[is_likely].all()
 
 
 def test_without_the_default_encoder_training_says_so_and_goes_on(monkeypatch, caplog):

@@ -89,11 +89,9 @@ def _cut(task: Task, stage: Stage, logits: Floats, final: Floats, allowed: float
     leaning = lean(logits)
     if task.has_classes:
         return replace(stage, sure_above=_bound(leaning, losses, allowed))
-    below = _bound(-leaning, losses, allowed if task.ranks else allowed / 2)
-    above = (
-        None if task.ranks else _bound(leaning, losses, allowed / 2)
-    )  # the order at the top is what a ranking is for
-    return replace(stage, sure_below=None if below is None else -below, sure_above=above)
+    # No likely match stops early: any score may be used to rank, and the order at the top is what a ranking is for.
+    below = _bound(-leaning, losses, allowed)
+    return replace(stage, sure_below=None if below is None else -below)
 
 
 def _bound(leaning: Floats, losses: Floats, allowed: float) -> float | None:
